@@ -1,0 +1,34 @@
+"""What can go wrong, as users meet it."""
+
+import importlib
+import os
+from types import ModuleType
+
+
+class InputError(Exception):
+    """Something the user gave cannot be used. Prints as one line: the source, then the cause."""
+
+    def __init__(self, source: str | os.PathLike[str], cause: str) -> None:
+        super().__init__(os.fspath(source), cause)
+        self.source = os.fspath(source)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return " ".join(f"{self.source}: {self.cause}".splitlines())
+
+
+class UnusableCaptureError(Exception):
+    """A readable capture holds nothing to recognise. The message is a short clause that a kiosk could show."""
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an optional part of the package."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        remedy = f'run pip install ".[{extra}]" in the Visavox checkout'
+        raise MissingExtraError(f"this needs the {extra} extra: {remedy}") from error

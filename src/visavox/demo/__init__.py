@@ -1,0 +1,1 @@
+"""Synthetic people, for a first run with no data."""

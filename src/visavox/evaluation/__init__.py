@@ -1,0 +1,1 @@
+"""Manifests, runs, reports, and the fusion paper's experiments."""

@@ -1,0 +1,1 @@
+"""Arrays only: calibration, fusion rules, the decision policy, metrics."""
