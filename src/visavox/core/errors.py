@@ -17,6 +17,14 @@ class InputError(Exception):
         return " ".join(f"{self.source}: {self.cause}".splitlines())
 
 
+class UnknownPersonError(InputError):
+    """Nobody of that name is enrolled."""
+
+
+class GalleryError(InputError):
+    """The gallery file cannot be opened, read or written. What was confirmed before is still in it."""
+
+
 class UnusableCaptureError(Exception):
     """A readable capture holds nothing to recognise. The message is a short clause that a kiosk could show."""
 

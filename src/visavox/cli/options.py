@@ -1,0 +1,15 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_GALLERY = Path("people.db")
+
+GalleryOption = Annotated[Path, typer.Option("--gallery", envvar="VISAVOX_GALLERY", help="The gallery file.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+OutFolderOption = Annotated[Path, typer.Option("--out", help="The folder to write into.", metavar="DIR")]
+ClusterOption = Annotated[
+    str | None, typer.Option("--cluster", metavar="ADDRESS|local", help="Run on a Dask cluster instead of threads.")
+]

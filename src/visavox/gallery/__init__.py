@@ -1,0 +1,1 @@
+"""Where media, matchers, scoring and the store meet."""
