@@ -1,0 +1,1 @@
+"""Voice: find the speech in a recording, embed it, and compare embeddings."""

@@ -1,0 +1,61 @@
+"""Short-time spectra, filter banks and cepstra, framed as Kaldi frames them."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+RATE_HZ = 16_000
+FRAMES_PER_S = 100
+FRAME_SAMPLES, HOP_SAMPLES, FFT_SAMPLES = 400, 160, 512
+BIN_HZ = np.fft.rfftfreq(FFT_SAMPLES, 1 / RATE_HZ)
+BLOCK_FRAMES = 512  # a block's work arrays stay in the cache
+
+_PRE_EMPHASIS = 0.97
+_WINDOW = np.hamming(FRAME_SAMPLES).astype(np.float32)
+EMPHASIS_GAIN = (np.abs(1 - _PRE_EMPHASIS * np.exp(-2j * np.pi * BIN_HZ / RATE_HZ)) ** 2).astype(np.float32)
+
+
+def power_spectra(samples: np.ndarray) -> np.ndarray:
+    """Pre-emphasised power (frames, 257) of 25 ms frames every 10 ms."""
+    frames = sliding_window_view(samples, FRAME_SAMPLES)[::HOP_SAMPLES]
+    power = np.empty((len(frames), len(BIN_HZ)), np.float32)
+    for start in range(0, len(frames), BLOCK_FRAMES):
+        block = frames[start : start + BLOCK_FRAMES]
+        block = block - block.mean(axis=1, keepdims=True)
+        block[:, 1:] -= _PRE_EMPHASIS * block[:, :-1]
+        block[:, 0] *= 1 - _PRE_EMPHASIS
+        power[start : start + BLOCK_FRAMES] = np.abs(np.fft.rfft(block * _WINDOW, FFT_SAMPLES)) ** 2
+    return power
+
+
+@cache
+def filter_bank(bands: int, low_hz: float, high_hz: float, knee_hz: float = 700, warp: float = 1) -> np.ndarray:
+    """Triangles (257, bands), even in frequency below the knee and in its logarithm above; 700 Hz is the mel scale.
+
+    With a warp the bank hears the voice as if pitch and formants were that many times higher.
+    """
+    nyquist_hz = RATE_HZ / 2
+    heard_hz = np.interp(BIN_HZ, [0, 0.75 * nyquist_hz, nyquist_hz], [0, 0.75 * nyquist_hz * warp, nyquist_hz])
+    edges, step = np.linspace(np.log1p(low_hz / knee_hz), np.log1p(high_hz / knee_hz), bands + 2, retstep=True)
+    distance = np.abs(np.log1p(heard_hz / knee_hz)[:, None] - edges[1:-1]) / step
+    return np.maximum(1 - distance, 0).astype(np.float32)
+
+
+@cache
+def cosine_basis(bands: int, count: int) -> np.ndarray:
+    """The first columns (bands, count) of the orthonormal DCT-II, which turns log energies into cepstra."""
+    basis = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, np.arange(count)) / bands)
+    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+
+
+def log_energies(power: np.ndarray, bank: np.ndarray) -> np.ndarray:
+    """Log band energies (frames, bands) relative to their mean. A floor 40 dB below it hides codecs' faint noise."""
+    energies = power @ bank
+    return np.log(energies / (energies.mean() + np.float32(1e-20)) + np.float32(1e-4))
+
+
+def deltas(features: np.ndarray) -> np.ndarray:
+    """Each feature's least-squares slope over five frames."""
+    padded = features[np.clip(np.arange(-2, len(features) + 2), 0, len(features) - 1)]
+    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10

@@ -1,0 +1,133 @@
+"""Finding the speech in a recording, and refusing a recording that holds none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from visavox.core import Audio, UnusableCaptureError
+from visavox.voice.pitch import track_pitch
+from visavox.voice.spectra import (
+    BIN_HZ,
+    EMPHASIS_GAIN,
+    FRAMES_PER_S,
+    RATE_HZ,
+    cosine_basis,
+    filter_bank,
+    power_spectra,
+)
+
+LEAST_SPEECH_S = 0.7
+VOICED = 0.17  # the periodicity of noise stays below about 0.15
+_LEAST_VOICED_FRAMES = 4
+_LEAST_GLIDE = 0.003  # of pitch in 30 ms: speech moves by about 2.5%, a held note by 0.15%
+_MOST_PURITY = 0.75  # the share of power in one peak: up to 0.6 in speech
+_LEAST_ARTICULATION = 1.5  # the spread of the spectrum's shape: about 5 in speech, and 3 under loud noise
+_NARROWBAND_DB = -33  # treble against the telephone band: above -27 in wideband speech, near -48 at 8 kHz
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """The frames of a recording in which someone speaks."""
+
+    frames: np.ndarray  # (frames,) their places in the recording
+    power: np.ndarray  # (frames, 257) with a mean of 1
+    pitch_hz: np.ndarray  # (frames,)
+    periodicity: np.ndarray  # (frames,)
+    snr_db: float  # against the quietest moments
+    narrowband: bool
+
+    @property
+    def seconds(self) -> float:
+        return len(self.frames) / FRAMES_PER_S
+
+
+def find_speech(audio: Audio) -> Speech:
+    """The speech in mono 16 kHz audio of any level, or `UnusableCaptureError` with the reason."""
+    samples = _normalised(audio)
+    power = power_spectra(samples)
+    pitch_hz, periodicity = track_pitch(samples)
+    frames, quiet = _active_and_quiet(power, periodicity)
+    if not len(frames):
+        raise UnusableCaptureError("no speech, only steady noise")
+    noise, power = power[quiet].mean(axis=0), power[frames]
+    spectrum = power.mean(axis=0) + np.float32(1e-20)
+    power /= spectrum.mean()
+    snr_db = _level_db(spectrum / EMPHASIS_GAIN, 200, 4000) - _level_db(noise / EMPHASIS_GAIN, 200, 4000)
+    narrowband = _level_db(spectrum, 4600, 7000) - _level_db(spectrum, 300, 3400) < _NARROWBAND_DB
+    speech = Speech(frames, power, pitch_hz[frames], periodicity[frames], snr_db, narrowband)
+    _check_duration(speech.seconds)
+    _check_voice(speech)
+    return speech
+
+
+def _normalised(audio: Audio) -> np.ndarray:
+    samples = audio.samples
+    if audio.rate != RATE_HZ or samples.ndim != 1:
+        raise ValueError("the voice matchers take mono 16 kHz audio, as `visavox.media.read` gives it")
+    if not len(samples):
+        raise UnusableCaptureError("the recording is empty")
+    lowest, highest = float(samples.min()), float(samples.max())
+    if not np.isfinite(highest - lowest):
+        raise UnusableCaptureError("the recording is damaged: it holds NaN or infinite samples")
+    peak = max(highest, -lowest)
+    if highest - lowest <= max(1e-6 * peak, 1e-30):
+        raise UnusableCaptureError("no speech, only silence")
+    _check_duration(len(samples) / RATE_HZ)
+    return np.divide(samples, peak, dtype=np.float32)
+
+
+def _active_and_quiet(power: np.ndarray, periodicity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices of the frames that stand out from the background in some band, and of those that show the background."""
+    bands = power @ filter_bank(16, 100, 7600)
+    least = 1e-7 * bands.mean() + 1e-20
+    sounding = bands.max(axis=1) >= min(least, bands.max())  # digital silence says nothing of the background
+    bands += least
+    level_db = 10 * np.log10(_running_mean(bands.sum(axis=1), 3))
+    quiet = sounding & (level_db <= np.percentile(level_db[sounding], 8))
+    contrast_db = 10 * np.log10(_running_mean((bands / bands[quiet].mean(axis=0)).mean(axis=1), 3))
+    loud_db = np.percentile(level_db[contrast_db >= min(3, contrast_db.max())], 90)
+    active = (contrast_db > 3) & (level_db > loud_db - 35) | (periodicity > VOICED) & (level_db > loud_db - 12)
+    return np.flatnonzero(_running_mean(active, 9) > 0.25), np.flatnonzero(quiet)
+
+
+def _check_duration(seconds: float) -> None:
+    if seconds < LEAST_SPEECH_S:
+        raise UnusableCaptureError(f"too little speech: {int(seconds * 10) / 10} s, need {LEAST_SPEECH_S} s")
+
+
+def _check_voice(speech: Speech) -> None:
+    """Speech has a pitch that never rests, many harmonics, and a spectrum that changes shape."""
+    glides = _glides(speech)
+    if len(glides) < _LEAST_VOICED_FRAMES:
+        raise UnusableCaptureError("no speech, only noise")
+    if np.median(glides) < _LEAST_GLIDE:
+        raise UnusableCaptureError("no speech, only a steady tone, hum or music")
+    spread = speech.power[:: 1 + len(speech.power) // 2000]
+    if _purity(spread) > _MOST_PURITY or _articulation(spread) < _LEAST_ARTICULATION:
+        raise UnusableCaptureError("no speech, only a tone or noise")
+
+
+def _glides(speech: Speech) -> np.ndarray:
+    """How far the log of the pitch moves in each 30 ms of unbroken voicing."""
+    log_pitch, voiced = np.log(speech.pitch_hz), speech.periodicity > VOICED
+    joined = voiced[1:] & voiced[:-1] & (np.abs(np.diff(log_pitch)) < 0.06)
+    return np.abs(log_pitch[3:] - log_pitch[:-3])[joined[2:] & joined[1:-1] & joined[:-2]]
+
+
+def _purity(power: np.ndarray) -> float:
+    near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
+    return float(np.median((power * near_peak).sum(axis=1) / (power.sum(axis=1) + 1e-20)))
+
+
+def _articulation(power: np.ndarray) -> float:
+    bands = power @ filter_bank(16, 100, 3800)
+    shapes = np.log(bands + 0.01 * bands.mean(axis=1, keepdims=True) + 1e-20) @ cosine_basis(16, 7)[:, 1:]
+    return float(np.sqrt(shapes.var(axis=0).sum()))
+
+
+def _level_db(spectrum: np.ndarray, low_hz: float, high_hz: float) -> float:
+    return float(10 * np.log10(spectrum[(low_hz <= BIN_HZ) & (high_hz > BIN_HZ)].mean() + 1e-20))
+
+
+def _running_mean(values: np.ndarray, frames: int) -> np.ndarray:
+    return np.convolve(np.pad(values, frames // 2, "edge"), np.full(frames, 1 / frames), "valid")
