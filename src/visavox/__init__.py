@@ -1,5 +1,54 @@
 """Recognise people from 3D face shape, voice and 3D lip motion."""
 
-from visavox.core import Audio, InputError, LipTrack, Modality, Scan
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Audio", "InputError", "LipTrack", "Modality", "Scan"]
+from visavox.core import (
+    Audio,
+    Candidate,
+    Decision,
+    Enrolment,
+    GalleryError,
+    InputError,
+    LipTrack,
+    Modality,
+    Model,
+    Outcome,
+    Scan,
+    SetAside,
+    UnknownPersonError,
+)
+
+if TYPE_CHECKING:
+    from visavox.gallery.gallery import Gallery
+    from visavox.gallery.pairs import compare
+    from visavox.gallery.transfer import export_people, import_people
+
+__all__ = [
+    "Audio",
+    "Candidate",
+    "Decision",
+    "Enrolment",
+    "Gallery",
+    "GalleryError",
+    "InputError",
+    "LipTrack",
+    "Modality",
+    "Model",
+    "Outcome",
+    "Scan",
+    "SetAside",
+    "UnknownPersonError",
+    "compare",
+    "export_people",
+    "import_people",
+]
+
+# These need NumPy, which `visavox --help` should not wait for.
+_HOMES = {"Gallery": "gallery", "compare": "pairs", "export_people": "transfer", "import_people": "transfer"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'visavox' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"visavox.gallery.{_HOMES[name]}"), name)

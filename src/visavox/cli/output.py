@@ -15,6 +15,7 @@ class Exit(IntEnum):
     NO_MATCH = 1
     BAD_INPUT = 2
     INCONCLUSIVE = 3
+    INTERNAL_FAULT = 70
 
 
 def print_json(value: Any) -> None:

@@ -48,6 +48,18 @@ def decide(
     )
 
 
+def resembles(decision: Decision) -> list[str]:
+    """The candidates who reach the threshold, fused or in any one calibrated modality."""
+    counted = [modality for modality, name in decision.calibrations.items() if name]
+    return [
+        candidate.person
+        for candidate in decision.candidates
+        if decision.threshold is not None
+        and max([candidate.score, *(candidate.evidence.get(modality, 0.0) for modality in counted)])
+        >= decision.threshold
+    ]
+
+
 def shortfall(
     usable: Collection[Modality], set_aside: Sequence[SetAside], required: Collection[Modality]
 ) -> str | None:

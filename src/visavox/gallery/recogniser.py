@@ -38,7 +38,8 @@ class Extraction:
     """What one source gave."""
 
     templates: Mapping[Modality, Template]
-    set_aside: tuple[SetAside, ...]
+    set_aside: tuple[SetAside, ...] = ()
+    file_digest: str | None = None  # lets an interrupted batch skip the files that it finished
 
 
 class Recogniser:
@@ -56,6 +57,12 @@ class Recogniser:
     def shipped(cls, replacements: Iterable[Model] = ()) -> Recogniser:
         chosen = {model.modality: model for model in replacements}
         return cls({modality: chosen.get(modality) or Model.shipped(modality) for modality in Modality})
+
+    def recalibrated(self, calibrations: Mapping[Modality, Calibration]) -> Recogniser:
+        """A view that shares this one's loaded matchers."""
+        view = Recogniser(self.models, {**self.calibrations, **calibrations})
+        view._matchers = self._matchers
+        return view
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recogniser, (self.models, self.calibrations)  # matchers hold native sessions

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -48,7 +48,7 @@ class Workers:
 
     def map(
         self, function: Callable[[Context, Item], Result], items: Iterable[Item], context: Context
-    ) -> Iterator[Result]:
+    ) -> Generator[Result, None, None]:
         """Yield `function(context, item)` in the items' order. The context, such as a model, travels once.
 
         For a cluster, the function is a module's own, and paths are absolute and readable by every worker.

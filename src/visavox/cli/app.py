@@ -1,0 +1,34 @@
+"""The table of commands."""
+
+import typer
+
+from visavox.cli import first_run, recognition, service, training, upkeep
+
+# Plain help: Rich's would take longer to import than all the rest takes to run.
+app = typer.Typer(
+    help="Recognise people from 3D face shape, voice and 3D lip motion.\n\n"
+    "Exit status: 0 done or match, 1 no match, 2 bad input or usage, 3 inconclusive.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"max_content_width": 110},
+)
+
+for command in (
+    first_run.demo,
+    recognition.enroll,
+    recognition.identify,
+    recognition.verify,
+    recognition.compare,
+    upkeep.people,
+    upkeep.remove,
+    training.train,
+    service.serve,
+    upkeep.init,
+    upkeep.settings,
+    upkeep.audit,
+    upkeep.backup,
+    upkeep.export,
+):
+    app.command()(command)
+app.command("import")(upkeep.import_)

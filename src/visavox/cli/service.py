@@ -1,0 +1,23 @@
+"""The command that serves a gallery."""
+
+from typing import Annotated
+
+import typer
+
+from visavox.cli.options import DEFAULT_GALLERY, GalleryOption
+from visavox.core import require
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    public_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A host name that clients use, as behind a proxy.")
+    ] = None,
+    gallery: GalleryOption = DEFAULT_GALLERY,
+) -> None:
+    """Serve the HTTP API and the web page."""
+    require("fastapi", "serve")
+    from visavox.server.running import run
+
+    run(gallery, host, port, public_host or ())
