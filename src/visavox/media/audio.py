@@ -4,28 +4,23 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from numbers import Real
-from pathlib import Path
 
 import av
 import numpy as np
 
 from visavox.core import Audio
 from visavox.media import limits
-from visavox.media.containers import open_container
-from visavox.media.refusal import RefusalError, naming
+from visavox.media.reading import read_one
+from visavox.media.refusal import RefusalError
 from visavox.media.samples import numbers
 
 RATE = 16_000
 _LOWEST_RATE = 1_000
 _BLOCK = 1 << 16  # samples a channel
-_MIXED_AT_ONCE = 60 * RATE  # so that a long recording is never held in all its channels
 
 
 def read_audio(path: str | os.PathLike[str]) -> Audio:
-    with naming(path), open_container(Path(path)) as container:
-        if not container.streams.audio:
-            raise RefusalError("it has no sound track")
-        return from_frames(container.decode(container.streams.best("audio")))
+    return read_one(path, Audio)
 
 
 def canonical_audio(audio: Audio) -> Audio:
@@ -43,18 +38,14 @@ def canonical_audio(audio: Audio) -> Audio:
 
 
 def from_frames(frames: Iterable[av.AudioFrame]) -> Audio:
-    pieces, waiting, length, mixed = [np.empty(0, np.float32)], [], 0, 0
+    pieces, length = [np.empty(0, np.float32)], 0
+    # A stream may change its form part of the way through, and a resampler takes only one.
     for _, run in groupby(frames, key=lambda frame: (frame.sample_rate, frame.format.name, frame.layout.name)):
-        for block in _resampled(run):  # a stream may change its form part of the way through
-            waiting.append(block)
+        mixer = _Mixer()
+        for block in _resampled(run):
             length += len(block)
             limits.SECONDS.check(length / RATE)
-            if length - mixed >= _MIXED_AT_ONCE and block.shape[1] == 1:
-                pieces.append(_mono(np.concatenate(waiting)))
-                waiting, mixed = [], length
-        if waiting:
-            pieces.append(_mono(np.concatenate(waiting)))
-            waiting, mixed = [], length
+            pieces.append(mixer.mono(block))
     return Audio(np.concatenate(pieces), RATE)
 
 
@@ -85,11 +76,21 @@ def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
     yield from (block.to_ndarray().reshape(block.samples, -1) for block in resampler.resample(None))
 
 
-def _mono(samples: np.ndarray) -> np.ndarray:
-    """Weighs each channel by its covariance with the loudest: a silent one drops out, and an inverted one adds."""
-    if samples.shape[1] == 1:
-        return samples[:, 0]
-    with np.errstate(all="ignore"):  # a NaN passes through, for the voice gate to report
-        covariance = np.cov(samples, rowvar=False, ddof=0, dtype=np.float32)
-        weights = covariance[np.argmax(np.diag(covariance))]
-        return samples @ (weights / np.abs(weights).sum()) if weights.any() else samples[:, 0]
+class _Mixer:
+    """Weighs each channel by its covariance so far with the loudest: a silent one drops out, an inverted one adds."""
+
+    def __init__(self) -> None:
+        self._scatter = np.zeros((1, 1))
+
+    def mono(self, block: np.ndarray) -> np.ndarray:
+        if block.shape[1] == 1:
+            return block[:, 0]
+        with np.errstate(all="ignore"):  # a NaN passes through, for the voice gate to report
+            channels = block.T.astype(np.float64, order="C")
+            centred = channels - channels.mean(axis=1, keepdims=True)
+            self._scatter = self._scatter + centred @ centred.T
+            weights = self._scatter[np.argmax(np.diag(self._scatter))]
+            if not weights.any():
+                return block[:, 0]
+            sign = np.sign(weights[np.argmax(np.abs(weights) > weights.max() / 2)])  # so that it never flips
+            return (sign * weights / np.abs(weights).sum() @ channels).astype(np.float32)

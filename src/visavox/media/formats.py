@@ -1,13 +1,17 @@
 """Which format a file is in. Content decides; the name only explains content that fits no format."""
 
+import codecs
 import os
 import re
 import stat
+import struct
 from enum import StrEnum
 from pathlib import Path
 
 from visavox.media import limits
 from visavox.media.refusal import RefusalError
+
+HEAD_BYTES = 1 << 16
 
 
 class Format(StrEnum):
@@ -18,18 +22,42 @@ class Format(StrEnum):
     GLB = "GLB"
     PCD = "PCD"
     VRML = "VRML"
-    ABS = "FRGC range"
-    BNT = "Bosphorus range"
+    ABS = "FRGC .abs"
+    BNT = "Bosphorus .bnt"
     GZIP = "gzip"
     PNG = "PNG"
     NPY = "NPY"
     NPZ = "NPZ"
     TABLE = "delimited text"
-    FRAMES = "folder of frames"
-    RECORDING = "audio or video"
+    FRAMES = "frame folder"
+    RECORDING = "audio or video"  # and whatever else is binary: the decoder has the last word
+
+
+_MAGIC = {
+    b"glTF": Format.GLB,
+    b"\x93NUMPY": Format.NPY,
+    b"PK\x03\x04": Format.NPZ,
+    b"\x1f\x8b": Format.GZIP,
+    b"\x89PNG": Format.PNG,
+    b"NIST_1A": Format.RECORDING,  # these two open with text
+    b"YUV4MPEG2": Format.RECORDING,
+}
+_OPENINGS = {  # matched against the first thing that is neither blank nor a comment
+    Format.PLY: rb"(?i)ply\s",
+    Format.OFF: rb"(?:ST)?C?N?OFF[\s\d]",
+    Format.PCD: rb"(?:VERSION[^\n]*\s+)?FIELDS\s",
+    Format.ABS: rb"\d++\s+rows\s",
+}
+_PREAMBLE = re.compile(rb"(?:\s++|#[^\r\n]*+)*+")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_NUMERIC_ROW = re.compile(rb"[\d.][\"']?[ \t,;|]++[\"']?[^\s,;|\d]{0,3}\d[^\s;|]*?[ \t,;|]++[\"']?[^\s,;|\d]{0,3}\d")
+_NO_POINTS = (Format.OBJ, Format.OFF, Format.PCD, Format.PLY)
+
+_FRAME_NAME = re.compile(r"frame[_-]?([0-9]{1,9})\.csv", re.IGNORECASE)
 
 
 def detect(path: Path) -> Format:
+    """The format of a file that is within its size limit."""
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         if not frame_files(path):
@@ -37,36 +65,74 @@ def detect(path: Path) -> Format:
         return Format.FRAMES
     if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
         raise RefusalError("not a regular file")
-    if status.st_size == 0:
-        raise RefusalError("the file is empty")
     with path.open("rb") as file:
-        head = file.read(16)
-    found = Format.PLY if head.startswith(b"ply") else Format.NPZ if head.startswith(b"PK") else Format.RECORDING
+        found = format_of(file.read(HEAD_BYTES), status.st_size, path.suffix)
     (limits.RECORDING_BYTES if found is Format.RECORDING else limits.FILE_BYTES).check(status.st_size)
     return found
 
 
-_FRAME_NAME = re.compile(r"frame[_-]?(\d+)\.csv", re.IGNORECASE)
+def format_of(head: bytes, size: int, suffix: str) -> Format:
+    """The format of `size` bytes that begin with `head`."""
+    if size == 0:
+        raise RefusalError("the file is empty")
+    if size == stl_size(head):  # first, since its 80-byte header may say anything
+        return Format.STL
+    for magic, found in _MAGIC.items():
+        if head.startswith(magic):
+            return found
+    head = head.removeprefix(codecs.BOM_UTF8)
+    opening = _PREAMBLE.sub(b"", head, count=1)
+    for found, pattern in _OPENINGS.items():
+        if re.match(pattern, opening):
+            return found
+    return _binary_format(head, suffix.lower()) if _CONTROL.search(head) else _text_format(head, suffix.lower())
 
 
-def frame_files(folder: Path) -> dict[int, Path]:
-    """A folder's frame_NNN.csv files by number, in order."""
-    found = ((_FRAME_NAME.fullmatch(path.name), path) for path in folder.iterdir())
-    return dict(sorted((int(match[1]), path) for match, path in found if match))
+def stl_size(head: bytes) -> int | None:
+    """The size that binary STL would have, by its count of triangles."""
+    return 84 + 50 * int.from_bytes(head[80:84], "little") if len(head) >= 84 else None
 
 
-def is_frame_folder(path: str | os.PathLike[str]) -> bool:
-    """Whether a folder is one lip track, and so is not to be walked."""
-    return Path(path).is_dir() and bool(frame_files(Path(path)))
+def bnt_layout(head: bytes) -> tuple[int, float, int] | None:
+    """A Bosphorus file's pixels, background depth, and offset of the planes; None if the header is not one."""
+    if len(head) < 14:
+        return None
+    rows, columns, background, name_length = struct.unpack_from("<HHdH", head)
+    offset = 14 + name_length + 4
+    count = int.from_bytes(head[offset - 4 : offset], "little")
+    return (rows * columns, background, offset) if count == 5 * rows * columns > 0 and len(head) >= offset else None
 
 
-def is_media(path: str | os.PathLike[str]) -> bool:
-    """Whether an entry of a folder is meant as a capture, as opposed to a sidecar or litter."""
-    path = Path(path)
-    return is_frame_folder(path) or (path.is_file() and path.suffix not in (".json", ".txt"))
+def _binary_format(head: bytes, suffix: str) -> Format:
+    if bnt_layout(head):
+        return Format.BNT
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and 3 * head.count(0) > len(head):
+        raise RefusalError("UTF-16 text; save it again as UTF-8")
+    cut_stl = suffix == ".stl" and len(head) >= 84 and head[83] == 0 and not head.startswith((b"RIFF", b"fLaC"))
+    return Format.STL if cut_stl else Format.RECORDING
 
 
-def content_files(path: str | os.PathLike[str]) -> list[Path]:
-    """Every file that a capture's samples depend on, in a fixed order."""
-    path = Path(path)
-    return list(frame_files(path).values()) if path.is_dir() else [path]
+def _text_format(head: bytes, suffix: str) -> Format:
+    if head.startswith(b"#VRML"):
+        return Format.VRML
+    if re.match(rb"(?i)\s*solid\b", head):
+        return Format.STL
+    if re.search(rb"(?:^|[\r\n])[ \t]*+v[ \t]++[-+.\d]", head):
+        return Format.OBJ
+    if re.match(rb"\s*(?:#EXTM3U|ffconcat|\[playlist\]|v=0\s|file\s+\S)", head) or b"<MPD" in head:
+        raise RefusalError("a playlist, and the files that it names are never opened; give those files instead")
+    if re.match(rb"\s*[<{]", head):
+        raise RefusalError("JSON or XML, not a capture" + ("; export it as GLB" if suffix == ".gltf" else ""))
+    if head.startswith(b"version https://git-lfs"):
+        raise RefusalError("a Git LFS pointer, not the file itself; run git lfs pull")
+    if _NUMERIC_ROW.search(head) or suffix in (".csv", ".xyz", ".tsv"):
+        return Format.TABLE
+    if suffix[1:].upper() in _NO_POINTS:
+        raise RefusalError(f"it holds no points, so it is empty, cut short or not {suffix[1:].upper()}")
+    raise RefusalError("text that holds no scan, recording or lip track")
+
+
+def frame_files(folder: Path) -> list[tuple[int, Path]]:
+    """A folder's frame_NNN.csv files with their numbers, in order."""
+    matches = filter(None, map(_FRAME_NAME.fullmatch, (entry.name for entry in os.scandir(folder))))
+    return sorted((int(match[1]), folder / match[0]) for match in matches)

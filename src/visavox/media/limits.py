@@ -23,6 +23,7 @@ RECORDING_BYTES = Limit(2_000_000_000, "bytes for audio or video", _TRIM)  # str
 FILE_BYTES = Limit(200_000_000, "bytes for a scan or a lip track", "crop, thin or trim it")  # also once unpacked
 POINTS = Limit(2_000_000, "points", _CROP)
 TRIANGLES = Limit(4_000_000, "triangles", _CROP)
+NUMBERS = Limit(40_000_000, "numbers in a text file", "save it in a binary format")
 DEPTH_PIXELS = Limit(4_200_000, "pixels in a depth image", "crop it to the head")
 VIDEO_PIXELS = Limit(4096 * 2304, "pixels in a frame", "scale the video down")
 SECONDS = Limit(1_800, "seconds", _TRIM)

@@ -34,8 +34,14 @@ def canonical_scan(scan: Scan) -> Scan:
         points = np.ascontiguousarray(points.reshape(-1, 3), np.float64)
         size = np.abs(points) @ np.ones(3)
     measured = (size > 0) & (size < _LARGEST_COORDINATE)
+    if np.count_nonzero(at_origin := size == 0) == 1 and _surround_origin(points[measured]):
+        measured |= at_origin  # a scan moved so that its nose tip, say, is the origin
     triangles = None if scan.triangles is None else _triangles_among(scan.triangles, measured)
     return Scan(points if measured.all() else points[measured], scan.unit, triangles)
+
+
+def _surround_origin(points: np.ndarray) -> bool:
+    return len(points) > 0 and bool((points.min(axis=0) <= 0).all() and (points.max(axis=0) >= 0).all())
 
 
 def _triangles_among(triangles: Any, kept: np.ndarray) -> np.ndarray | None:
@@ -84,3 +90,8 @@ def _checked_times(times: Any, frames: int) -> np.ndarray:
         raise RefusalError(f"a lip track's times must be in seconds; these step by {np.median(np.diff(times)):g}")
     limits.SECONDS.check(np.ptp(times) if frames else 0)
     return times
+
+
+def sensor_of(points: np.ndarray) -> str:
+    """The source of a track (frames, landmarks, 3) that states none. Only Kinect's layout names its sensor."""
+    return "kinect" if points.shape[1] == 1347 else "unmarked"

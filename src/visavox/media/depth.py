@@ -1,0 +1,85 @@
+"""A depth camera's 16-bit PNG, with the camera's intrinsics in a JSON file of the same stem."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL.PngImagePlugin import PngImageFile
+
+from visavox.core import Scan
+from visavox.media import limits
+from visavox.media.folders import intrinsics_file
+from visavox.media.refusal import RefusalError, excerpt, library_reading
+
+_UNITS_A_METRE = {"m": 1, "cm": 100, "mm": 1000}
+_LONGEST_JSON = 1 << 20
+_DEPTH_MODE = "I;16"
+
+
+def is_depth_image(path: Path) -> bool:
+    with library_reading("PNG"), PngImageFile(path) as image:
+        return image.mode == _DEPTH_MODE
+
+
+def read_depth(path: Path) -> Scan:
+    """Points in mm in the camera's axes: x right, y down, z away."""
+    depth = _pixels(path)
+    camera = _camera(path)
+    fx, fy, cx, cy = _intrinsics(camera)
+    size = (camera.get("width", depth.shape[1]), camera.get("height", depth.shape[0]))
+    if size != depth.shape[::-1]:
+        stated = excerpt(f"{size[0]} x {size[1]}")
+        raise RefusalError(f"its JSON describes {stated} pixels, and the image has {depth.shape[1]} x {len(depth)}")
+    rows, columns = np.nonzero(depth)
+    z = depth[rows, columns] * (1000 / _units_a_metre(camera))
+    stated_unit = "depth_scale" in camera or "depth_unit" in camera
+    return Scan(np.stack([(columns - cx) * z / fx, (rows - cy) * z / fy, z], axis=1), "mm" if stated_unit else None)
+
+
+def _pixels(path: Path) -> np.ndarray:
+    with library_reading("PNG"), PngImageFile(path) as image:  # reads only the header
+        if image.mode != _DEPTH_MODE:
+            raise RefusalError("an 8-bit or colour picture, which holds no depth; a depth image is a 16-bit grey PNG")
+        limits.DEPTH_PIXELS.check(image.width * image.height)
+        return np.asarray(image)
+
+
+def _camera(path: Path) -> dict[str, Any]:
+    sidecar = intrinsics_file(path)
+    if sidecar is None:
+        raise RefusalError(f"a depth image needs its camera's fx, fy, cx and cy in {path.stem}.json beside it")
+    try:
+        with sidecar.open("rb") as file:
+            camera = json.loads(file.read(_LONGEST_JSON), parse_int=float)
+    except (ValueError, RecursionError) as error:
+        raise RefusalError(f"{sidecar.name} is not valid JSON: {error}") from error
+    if not isinstance(camera, dict):
+        raise RefusalError(f"{sidecar.name} must hold one JSON object")
+    return camera
+
+
+def _intrinsics(camera: dict[str, Any]) -> list[float]:
+    match camera:
+        case {"fx": fx, "fy": fy, "cx": cx, "cy": cy} | {"fx": fx, "fy": fy, "ppx": cx, "ppy": cy}:
+            values = [fx, fy, cx, cy]
+        case {"intrinsic_matrix": [fx, 0, 0, _, fy, 0, cx, cy, 1]}:  # Open3D's, column by column
+            values = [fx, fy, cx, cy]
+        case _:
+            raise RefusalError("its JSON needs fx, fy, cx and cy, or Open3D's column-major intrinsic_matrix")
+    if not all(isinstance(value, float) and abs(value) < 1e9 for value in values) or min(fx, fy) < 1:
+        raise RefusalError("its JSON's fx, fy, cx and cy must be numbers of pixels, with fx and fy at least 1")
+    return values
+
+
+def _units_a_metre(camera: dict[str, Any]) -> float:
+    if "depth_scale" in camera:
+        scale = camera["depth_scale"]
+        if not (isinstance(scale, float) and 1 <= scale < math.inf):
+            raise RefusalError("its JSON's depth_scale must be units a metre: 1000 for mm, not 0.001")
+        return scale
+    unit = str(camera.get("depth_unit", "mm")).lower()
+    if unit not in _UNITS_A_METRE:
+        raise RefusalError("its JSON's depth_unit must be mm, cm or m; give any other as depth_scale, in units a metre")
+    return _UNITS_A_METRE[unit]

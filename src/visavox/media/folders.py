@@ -1,0 +1,78 @@
+"""For those who walk folders: which entries are captures, and which other files a capture depends on."""
+
+import os
+from pathlib import Path
+
+from visavox.core import InputError
+from visavox.media.formats import Format, detect, frame_files
+from visavox.media.refusal import naming
+
+LIP_INDICES = "lip_indices.txt"
+
+# A damaged file with one of these names is still a capture, so that its fault is reported and not passed over.
+_CAPTURE_SUFFIXES = {
+    *(".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".wrl", ".abs", ".bnt", ".npy", ".npz"),
+    *(".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aiff", ".sph", ".amr", ".wma"),
+    *(".mp4", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg", ".m4v", ".3gp"),
+}
+_TABLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".pts", ".asc"}  # corpora keep landmarks in tables with other names
+
+
+def is_frame_folder(path: str | os.PathLike[str]) -> bool:
+    """Whether a folder is one lip track, and so is not to be walked."""
+    with naming(path):
+        return Path(path).is_dir() and bool(frame_files(Path(path)))
+
+
+def is_media(path: str | os.PathLike[str]) -> bool:
+    """Whether an entry of a folder is meant as a capture, as opposed to a sidecar, a texture or litter."""
+    path = Path(path)
+    if path.name.startswith((".", "~$")) or path.name == LIP_INDICES:
+        return False
+    if path.is_dir():
+        return is_frame_folder(path)
+    if Path(path.name.lower().removesuffix(".gz")).suffix in _CAPTURE_SUFFIXES:
+        return True
+    try:
+        with naming(path):
+            return _holds_capture(path, detect(path))
+    except InputError:
+        return False
+
+
+def content_files(path: str | os.PathLike[str]) -> list[Path]:
+    """Every file that a capture's samples depend on, in a fixed order."""
+    path = Path(path)
+    with naming(path):
+        if path.is_dir():
+            return [file for _, file in frame_files(path)] + [file for file in [lip_indices_file(path)] if file]
+        intrinsics = intrinsics_file(path)
+        return [path, intrinsics] if intrinsics and detect(path) is Format.PNG else [path]
+
+
+def intrinsics_file(depth_image: Path) -> Path | None:
+    candidates = (depth_image.with_suffix(suffix) for suffix in (".json", ".JSON"))
+    return next((file for file in candidates if file != depth_image and file.is_file()), None)
+
+
+def lip_indices_file(frame_folder: Path) -> Path | None:
+    """The nearest list, which may serve one track, one person (a level up) or a corpus (two levels up)."""
+    folders = [frame_folder, *frame_folder.absolute().parents][:3]
+    return next((folder / LIP_INDICES for folder in folders if (folder / LIP_INDICES).is_file()), None)
+
+
+def _holds_capture(path: Path, found: Format) -> bool:
+    if found is Format.PNG:
+        from visavox.media.depth import is_depth_image
+
+        return is_depth_image(path)
+    if found is Format.TABLE:
+        from visavox.media.tables import holds_coordinates
+
+        return path.suffix.lower() in _TABLE_SUFFIXES and holds_coordinates(path)
+    if found is Format.RECORDING:
+        from visavox.media.containers import open_container
+
+        with open_container(path):
+            return True
+    return found not in (Format.NPZ, Format.GZIP)  # under another name these are archives and spreadsheets

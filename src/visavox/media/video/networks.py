@@ -1,0 +1,93 @@
+"""The face detector and the landmark network, on LiteRT."""
+
+import io
+import threading
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from visavox.core import require
+from visavox.media.video.bundle import find_bundle, read_bundle
+from visavox.media.video.pictures import Picture, Square
+
+_MARGIN = 1.5  # a crop's side over the face's
+_EYE_CORNERS = [33, 263]
+_DETECTOR_PIXELS, _LANDMARK_PIXELS = 128, 256
+
+
+def _anchors(cells: int, repeats: int) -> np.ndarray:
+    centres = (np.arange(cells) + 0.5) / cells
+    return np.repeat((centres + 1j * centres[:, None]).ravel(), repeats)
+
+
+_ANCHORS = np.concatenate([_anchors(16, 2), _anchors(8, 6)])  # (896,) from 0 to 1 across the crop
+_of_thread = threading.local()
+
+
+class Networks:
+    """An interpreter holds its own tensors, so each thread has its own."""
+
+    def __init__(self, litert: Any, bundle: bytes) -> None:
+        with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
+            self._detector = _Network(litert, archive.read("face_detector.tflite"), black=-1.0)
+            self._landmarker = _Network(litert, archive.read("face_landmarks_detector.tflite"), black=0.0)
+
+    @classmethod
+    def of_this_thread(cls) -> "Networks":
+        litert, path = require("ai_edge_litert.interpreter", "video"), find_bundle()
+        if getattr(_of_thread, "path", None) != path:
+            _of_thread.networks = cls(litert, read_bundle(path))
+            _of_thread.path = path
+        return _of_thread.networks
+
+    def detect(self, picture: Picture, window: Square) -> list[Square]:
+        """A landmark crop for each face in a window, surest first."""
+        regressions, logits = (output[0] for output in self._detector.run(picture, window))
+        faces: list[Square] = []
+        for anchor in sorted(np.flatnonzero(logits[:, 0] > 0), key=lambda anchor: -logits[anchor, 0]):
+            offset, extent, left_eye, right_eye = regressions[anchor, :8].view(np.complex64) / _DETECTOR_PIXELS
+            size = _MARGIN * float(max(extent.real, extent.imag)) * abs(window.side)
+            face = Square.around(
+                complex(window.place(_ANCHORS[anchor] + offset)), size, (right_eye - left_eye) * window.side
+            )
+            if size > 0 and not any(same_face(face, other) for other in faces):
+                faces.append(face)
+        return faces
+
+    def landmarks(self, picture: Picture, crop: Square) -> np.ndarray | None:
+        """(478, 3) in shown pixels, with z away from the camera; None if the crop holds no face."""
+        points, presence_logit, _ = self._landmarker.run(picture, crop)
+        if not presence_logit.item() > 0:
+            return None
+        x, y, z = points.reshape(-1, 3).T.astype(np.float64) / _LANDMARK_PIXELS
+        places = crop.place(x + 1j * y)
+        return np.stack([places.real, places.imag, z * abs(crop.side)], axis=1, dtype=np.float32)
+
+
+def crop_around(landmarks: np.ndarray) -> Square:
+    """The crop for the next frame: centred on the face, and turned so that the eyes are level."""
+    places = landmarks[:, 0] + 1j * landmarks[:, 1].astype(np.float64)
+    level = np.exp(1j * np.angle(places[_EYE_CORNERS[1]] - places[_EYE_CORNERS[0]]))
+    upright = places / level
+    low, high = (complex(bound(upright.real), bound(upright.imag)) for bound in (np.min, np.max))
+    return Square.around((low + high) / 2 * level, _MARGIN * max((high - low).real, (high - low).imag), level)
+
+
+def same_face(first: Square, second: Square) -> bool:
+    """Whether one's centre lies within the other face."""
+    return abs(first.centre - second.centre) < max(abs(first.side), abs(second.side)) / _MARGIN / 2
+
+
+class _Network:
+    def __init__(self, litert: Any, graph: bytes, black: float) -> None:
+        self._interpreter = litert.Interpreter(model_content=graph, num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._input = self._interpreter.tensor(self._interpreter.get_input_details()[0]["index"])
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._black = black
+
+    def run(self, picture: Picture, square: Square) -> list[np.ndarray]:
+        picture.crop(square, self._input()[0], self._black)
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
