@@ -78,9 +78,13 @@ class ErrorCurve:
         return float(np.min(miss * fnmr + false_match * fmr) / min(miss, false_match))
 
     def det(self, points: int = 400) -> tuple[np.ndarray, np.ndarray]:
-        """(FMR, FNMR) at rising thresholds, spread so that both tails keep their detail."""
+        """(FMR, FNMR) at rising thresholds."""
+        return self._rates(self.thresholds(points))
+
+    def thresholds(self, points: int) -> np.ndarray:
+        """A few times `points` of the scores, rising, spread so that both tails keep their detail."""
         tails = [scores[_tail_positions(len(scores), points)] for scores in (self.genuine, self.impostor[::-1])]
-        return self._rates(np.unique(np.concatenate([*tails, [math.inf]])))
+        return np.unique(np.concatenate([*tails, [math.inf]]))
 
     def min_cllr(self) -> float:
         """Cllr after the best calibration that keeps the order of the scores."""

@@ -1,0 +1,134 @@
+"""Tables of text and quantities, as CSV and LaTeX. Users' text stays text in both."""
+
+import csv
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from visavox.scoring.metrics import Rate
+
+_NO_VALUE = "\N{EN DASH}"
+_GUARDED = ("=", "+", "-", "@", "\t", "\r", "'", "#", "`")  # a formula, our own guard, or a comment
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " ", _NO_VALUE: "--"}
+)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number as people read it, and at full precision for CSV."""
+
+    value: float | None
+    text: str
+    detail: str = ""  # in small print
+    parts: Mapping[str, float] = field(default_factory=dict)  # further CSV columns
+    strong: bool = False
+
+
+Cell = str | int | Quantity
+
+
+def percent(
+    value: Rate | float | None, interval: Sequence[float] | None = None, *, detail: str = "", strong: bool = False
+) -> Quantity:
+    """A fraction as a percentage. A `Rate` shows its counts."""
+    fraction = value.value if isinstance(value, Rate) else value
+    if fraction is None or math.isnan(fraction):
+        return Quantity(None, _NO_VALUE)
+    details, parts = [detail] if detail else [], dict[str, float]()
+    if isinstance(value, Rate):
+        details.append(f"{value.count:,}/{value.total:,}")
+        parts |= {"count": value.count, "total": value.total}
+    if interval:
+        details.append(f"[{100 * interval[0]:.1f}, {100 * interval[1]:.1f}]")
+        parts |= {"low": interval[0], "high": interval[1]}
+    return Quantity(fraction, percent_text(fraction), " ".join(details), parts, strong)
+
+
+def percent_text(fraction: float) -> str:
+    """Never rounds a rare event to none."""
+    return f"{100 * fraction:.1g}%" if 0 < fraction < 5e-5 else f"{fraction:.2%}"
+
+
+def number(value: float | None, form: str = ".3f") -> Quantity:
+    return Quantity(None, _NO_VALUE) if value is None or math.isnan(value) else Quantity(value, format(value, form))
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the stem of its files: the program's choice, never the user's
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(not isinstance(row[column], str) for row in self.rows) for column in range(len(self.headings))]
+
+    @property
+    def shown(self) -> list[list[Quantity]]:
+        return [[_as_quantity(cell) for cell in row] for row in self.rows]
+
+    def to_csv(self) -> str:
+        """Percentages are fractions here; counts and intervals get columns of their own."""
+        columns: list[list[object]] = []
+        for index, heading in enumerate(self.headings):
+            cells = [row[index] for row in self.rows]
+            columns.append([guard(heading), *map(_csv_value, cells)])
+            parts = [_as_quantity(cell).parts for cell in cells]
+            for part in dict.fromkeys(name for each in parts for name in each):
+                columns.append([guard(f"{heading}: {part}"), *(each.get(part) for each in parts)])
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+        return text.getvalue()
+
+    def to_latex(self, origin: str) -> str:
+        """A float for the booktabs package. The caption says where the data came from."""
+        caption = f"{self.title}. {origin}. {self.note}".strip().translate(_LATEX)
+        lines = [
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in self.numeric)}}}",
+            r"\toprule",
+            _latex_row([_as_quantity(heading) for heading in self.headings]),
+            r"\midrule",
+            *map(_latex_row, self.shown),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def guard(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a name such as =1+1."""
+    return f"'{text}" if text.startswith(_GUARDED) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and text[1:].startswith(_GUARDED) else text
+
+
+def _as_quantity(cell: Cell) -> Quantity:
+    if isinstance(cell, Quantity):
+        return cell
+    return Quantity(None, cell) if isinstance(cell, str) else Quantity(cell, f"{cell:,}")
+
+
+def _csv_value(cell: Cell) -> object:
+    return guard(cell) if isinstance(cell, str) else _as_quantity(cell).value
+
+
+def _latex_row(cells: Sequence[Quantity]) -> str:
+    return " & ".join(map(_latex_cell, cells)) + r" \\"
+
+
+def _latex_cell(cell: Quantity) -> str:
+    text = cell.text.translate(_LATEX)
+    text = rf"\textbf{{{text}}}" if cell.strong else text
+    return rf"{text} {{\scriptsize {cell.detail.translate(_LATEX)}}}" if cell.detail else text
