@@ -1,5 +1,6 @@
 """Arguments in, one call, result out. Commands import what they need as they run, so that starting is quick."""
 
+import atexit
 import gc
 import logging
 import os
@@ -16,10 +17,16 @@ def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     logging.getLogger("visavox").setLevel(logging.INFO)
     logging.getLogger("visavox").addHandler(logging.StreamHandler())
+    atexit.register(gc.freeze)  # spares a last collection over all that Numba loaded
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
+    """Ends in `SystemExit` with the command's status."""
     from visavox.cli.app import app
 
     try:
-        app(prog_name="visavox")
+        app(arguments, prog_name="visavox")
     except (InputError, MissingExtraError) as error:
         remark(f"visavox: {error}")
         sys.exit(Exit.BAD_INPUT)
@@ -29,5 +36,3 @@ def main() -> None:
     except Exception:
         traceback.print_exc()
         sys.exit(Exit.INTERNAL_FAULT)  # Python's own status 1 would read as "no match"
-    finally:
-        gc.freeze()  # spares a last collection over all that Numba loaded

@@ -2,7 +2,7 @@
 
 import typer
 
-from visavox.cli import first_run, recognition, service, training, upkeep
+from visavox.cli import files, first_run, recognition, service, training, upkeep
 
 # Plain help: Rich's would take longer to import than all the rest takes to run.
 app = typer.Typer(
@@ -20,6 +20,8 @@ for command in (
     recognition.identify,
     recognition.verify,
     recognition.compare,
+    files.check,
+    files.track,
     upkeep.people,
     upkeep.remove,
     training.train,

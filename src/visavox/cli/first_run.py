@@ -1,6 +1,8 @@
 """The command for a first run."""
 
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -30,8 +32,9 @@ def demo(
     print("\nA stranger tries:")
     print_decision(story.stranger)
     print("\nTry next:")
+    program: list[object] = ["visavox"] if shutil.which("visavox") else [sys.executable, "-m", "visavox"]
     for command in _next_commands(out, story.gallery, *ENROLLED[:2]):
-        print(printable(f"  visavox {shlex.join(map(str, command))}"))
+        print(printable(f"  {shlex.join(map(str, program + command))}"))
     return None
 
 

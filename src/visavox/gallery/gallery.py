@@ -64,6 +64,10 @@ class Gallery:
         with self.database.reading() as transaction:
             return sorted(transaction.people().values())
 
+    def sample_counts(self) -> dict[str, dict[Modality, int]]:
+        with self.database.reading() as transaction:
+            return transaction.sample_counts()
+
     def remove(self, name: str) -> None:
         """Erase a person: their templates, and their name, from the audit log too."""
         with self.database.writing() as transaction:
@@ -116,6 +120,12 @@ class Gallery:
         """Who was enrolled, removed, or matched by the service, and when; oldest first."""
         with self.database.reading() as transaction:
             return transaction.audit(latest)
+
+    def record_matches(self, matches: Iterable[tuple[str, float]]) -> None:
+        """Add (person, seconds since 1970) to the audit log. Queries themselves never write."""
+        with self.database.writing() as transaction:
+            for name, when in matches:
+                transaction.record("match", transaction.person_id(name), when)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """A consistent copy, even while others use the gallery."""

@@ -7,12 +7,12 @@ from pathlib import PurePath
 from visavox import media
 from visavox.core import Decision, InputError, Modality, Outcome
 from visavox.gallery.deciding import decide, shortfall
-from visavox.gallery.recogniser import Recogniser, Source
+from visavox.gallery.recogniser import Recogniser
 from visavox.gallery.roster import Roster
 from visavox.gallery.settings import Settings
 
 
-def compare(first: Source, second: Source, picture: str | os.PathLike[str] | None = None) -> Decision:
+def compare(first: media.Source, second: media.Source, picture: str | os.PathLike[str] | None = None) -> Decision:
     """Verify `second` against `first` with the shipped models.
 
     `picture` names a PNG for the deformation image, which is written if both hold a usable face.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -12,11 +11,11 @@ import numpy as np
 
 from visavox import media
 from visavox.core import (
+    Capture,
     InputError,
     Matcher,
     Modality,
     Model,
-    Sample,
     SetAside,
     Template,
     UnusableCaptureError,
@@ -27,7 +26,7 @@ from visavox.scoring.calibration import Calibration, Curve
 from visavox.scoring.policy import Evidence, fuse
 from visavox.scoring.trials import pair_condition
 
-Source = str | os.PathLike[str] | Sample
+Source = media.Source | Capture
 
 EXHAUSTIVE_UP_TO = 256  # people; in larger galleries, vectors shortlist and details confirm
 SHORTLIST = 128
@@ -74,7 +73,7 @@ class Recogniser:
 
     def extract(self, source: Source, modalities: Collection[Modality] = tuple(Modality)) -> Extraction:
         """Raises `InputError` if the source cannot be read. A useless capture is set aside."""
-        capture = media.read(source, modalities)
+        capture = source if isinstance(source, Capture) else media.read(source, modalities)
         templates, reasons = {}, {each.modality: each.reason for each in capture.set_aside}
         for sample in capture.samples:
             try:

@@ -17,7 +17,8 @@ STATEMENTS = (
     # One model a modality, fixed for the gallery's life: it made every template that refers to it.
     "CREATE TABLE models (modality TEXT PRIMARY KEY, id TEXT NOT NULL, file BLOB NOT NULL)",
     # An index on names would copy them into pages that move, so it holds 16 bits of a hash instead.
-    f"CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, bucket INTEGER NOT NULL, {_PADDING}, name TEXT NOT NULL)",
+    "CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, bucket INTEGER NOT NULL,"
+    f" {_PADDING}, name TEXT NOT NULL)",
     "CREATE INDEX people_by_bucket ON people (bucket)",
     f"CREATE TABLE samples ({_OWNER}, {_PADDING}, file_digest TEXT, {_TEMPLATE}, detail BLOB NOT NULL)",
     "CREATE INDEX samples_by_person ON samples (person_id, modality)",

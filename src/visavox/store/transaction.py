@@ -64,7 +64,10 @@ class Transaction:
         self._run("INSERT INTO models VALUES (?, ?, ?)", (modality, model_id, file))
 
     def people(self, ids: Sequence[int] | None = None) -> dict[int, str]:
-        return dict(self._run(f"SELECT id, name FROM people WHERE {_among('id', ids)} ORDER BY id"))
+        rows = self._run(f"SELECT id, name, bucket FROM people WHERE {_among('id', ids)} ORDER BY id").fetchall()
+        if not all(isinstance(name, str) and _bucket(name) == bucket for _, name, bucket in rows):
+            raise sqlite3.DatabaseError("a name fails its checksum")
+        return {person_id: name for person_id, name, _ in rows}
 
     def person_id(self, name: str) -> int | None:
         row = self._run("SELECT id FROM people WHERE bucket = ? AND name = ?", (_bucket(name), name)).fetchone()

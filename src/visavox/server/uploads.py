@@ -1,0 +1,50 @@
+"""Uploads as files that last only as long as their request."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from fastapi import UploadFile
+
+from visavox.core import GalleryError, InputError
+
+MAX_FILES = 64
+
+
+@contextmanager
+def saved(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
+    """The captures' paths. Errors name the upload, never where it lay."""
+    if len(uploads) > MAX_FILES:
+        raise InputError("files", f"send at most {MAX_FILES} files in one request")
+    with tempfile.TemporaryDirectory(prefix="visavox-") as root:
+        paths = [_save(upload, Path(root), index) for index, upload in enumerate(uploads)]
+        try:
+            yield _without_sidecars(paths)
+        except GalleryError:
+            raise
+        except InputError as error:
+            source, cause = error.source, error.cause
+            for folder in sorted({f"{path.parent}{os.sep}" for path in paths}, reverse=True):
+                source, cause = source.replace(folder, ""), cause.replace(folder, "")
+            raise type(error)(source, cause) from error
+
+
+def _save(upload: UploadFile, root: Path, index: int) -> Path:
+    name = PurePosixPath((upload.filename or "").replace("\\", "/")).name
+    if name in ("", "..") or not name.isprintable() or len(name.encode()) > 200:
+        name = f"upload{index + 1}"
+    path = root / name
+    if path.exists():  # browsers call every recording "blob"
+        path = Path(tempfile.mkdtemp(dir=root)) / name
+    with path.open("xb") as file:
+        shutil.copyfileobj(upload.file, file, 2**20)
+    return path
+
+
+def _without_sidecars(paths: Sequence[Path]) -> list[Path]:
+    """A depth image's JSON is read with it, and is no capture itself."""
+    stems = {path.stem for path in paths if path.suffix.lower() != ".json"}
+    return [path for path in paths if path.suffix.lower() != ".json" or path.stem not in stems]
