@@ -1,5 +1,6 @@
 """Audio and video files, opened so that the decoder reaches nothing but that one file."""
 
+import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ _CONTAINER_OPTIONS = {"protocol_whitelist": "none"}
 # Probing decodes a frame before its size can be checked. The margin lets the size check give the usual message.
 DECODER_OPTIONS = {"max_pixels": str(4 * limits.VIDEO_PIXELS.most)}
 _GUESSED_LENGTH = {"aac", "ac3", "amr", "dts", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}  # no header states it
+_HEADERLESS = {".aac", ".ac3", ".al", ".g722", ".g729", ".gsm", ".mp2", ".mp3", ".sln", ".ul"}  # may need their suffix
 _MOST_PACKETS = 1_000_000
 _MOST_BAD_PACKETS = 0.1  # a fraction; a few are normal in a stream that was joined or cut
 
@@ -25,7 +27,8 @@ _MOST_BAD_PACKETS = 0.1  # a fraction; a few are normal in a stream that was joi
 @contextmanager
 def open_container(path: Path) -> Iterator[InputContainer]:
     """A file that has sound or moving pictures."""
-    with path.open("rb") as file:
+    with io.FileIO(path) as file:
+        file.name = "capture" + (path.suffix if path.suffix.lower() in _HEADERLESS else "")  # or the name would count
         head = file.read(16)
         file.seek(0)
         try:
@@ -80,6 +83,8 @@ def survey(path: Path) -> int:
         guessed = container.format.name in _GUESSED_LENGTH
         stated = 0 if guessed else (container.duration or 0) / av.time_base
         limits.SECONDS.check(stated)
+        if (video := moving_pictures(container)) is not None and video.codec_context is not None:
+            limits.VIDEO_PIXELS.check(video.width * video.height)
         seconds, frames = _measure(container)
     if seconds < 0.9 * stated - 0.5:
         raise cut_short(f"it holds {seconds:.1f} s of its {stated:.1f} s")

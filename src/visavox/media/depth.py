@@ -30,7 +30,7 @@ def read_depth(path: Path) -> Scan:
     fx, fy, cx, cy = _intrinsics(camera)
     size = (camera.get("width", depth.shape[1]), camera.get("height", depth.shape[0]))
     if size != depth.shape[::-1]:
-        stated = excerpt(f"{size[0]} x {size[1]}")
+        stated = excerpt(" x ".join(str(side).removesuffix(".0") for side in size))
         raise RefusalError(f"its JSON describes {stated} pixels, and the image has {depth.shape[1]} x {len(depth)}")
     rows, columns = np.nonzero(depth)
     z = depth[rows, columns] * (1000 / _units_a_metre(camera))

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from visavox.core import InputError
+from visavox.media import limits
 from visavox.media.formats import Format, detect, frame_files
-from visavox.media.refusal import naming
+from visavox.media.refusal import RefusalError, naming
 
 LIP_INDICES = "lip_indices.txt"
 
@@ -41,13 +42,25 @@ def is_media(path: str | os.PathLike[str]) -> bool:
 
 
 def content_files(path: str | os.PathLike[str]) -> list[Path]:
-    """Every file that a capture's samples depend on, in a fixed order."""
+    """Every file that a capture's samples depend on, in a fixed order. Refuses what is too large to read."""
     path = Path(path)
     with naming(path):
-        if path.is_dir():
-            return [file for _, file in frame_files(path)] + [file for file in [lip_indices_file(path)] if file]
-        intrinsics = intrinsics_file(path)
-        return [path, intrinsics] if intrinsics and detect(path) is Format.PNG else [path]
+        found = detect(path)
+        if found is Format.FRAMES:
+            files = [*(file for _, file in checked_frame_files(path)), lip_indices_file(path)]
+        else:
+            files = [path, intrinsics_file(path) if found is Format.PNG else None]
+    return [file for file in files if file]
+
+
+def checked_frame_files(folder: Path) -> list[tuple[int, Path]]:
+    files = frame_files(folder)
+    limits.FRAMES.check(len(files))
+    for _, file in files:
+        if not file.is_file():
+            raise RefusalError(f"{file.name} is not a regular file")
+    limits.FILE_BYTES.check(sum(file.stat().st_size for _, file in files))
+    return files
 
 
 def intrinsics_file(depth_image: Path) -> Path | None:

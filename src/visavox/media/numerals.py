@@ -37,7 +37,7 @@ def parse_rows(text: bytes) -> Rows:
     letters = np.frombuffer(text, np.uint8)
     words = np.flatnonzero(_word_starts(letters))
     breaks = (letters == ord("\n")) | (letters == ord("\r"))
-    limits.NUMBERS.check(np.count_nonzero(breaks))
+    limits.NUMBERS.check(int(np.count_nonzero(breaks)))
     bounds = np.concatenate([[0], np.searchsorted(words, np.flatnonzero(breaks)), [len(words)]])
     filled = bounds[1:] > bounds[:-1]
     return Rows(_convert(text, len(words)), bounds[:-1][filled], bounds[1:][filled])
@@ -64,7 +64,7 @@ def ranges(starts: np.ndarray, lengths: np.ndarray, step: int = 1) -> np.ndarray
 def _word_starts(letters: np.ndarray) -> np.ndarray:
     starts = letters > ord(" ")
     starts[1:] &= letters[:-1] <= ord(" ")
-    limits.NUMBERS.check(np.count_nonzero(starts))
+    limits.NUMBERS.check(int(np.count_nonzero(starts)))
     return starts
 
 

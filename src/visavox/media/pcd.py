@@ -17,7 +17,7 @@ _MOST_FIELDS = 4096
 
 
 def parse_pcd(content: bytes) -> Scan:
-    end = re.search(rb"\nDATA[ \t]+\w+[ \t\r]*\n", content[:HEAD_BYTES])
+    end = re.search(rb"[\r\n]DATA[ \t]+\w+[ \t]*(\r\n|\r|\n)", content[:HEAD_BYTES])
     if end is None:
         raise cut_short("its PCD header never ends")
     with library_reading("PCD"):

@@ -41,7 +41,10 @@ def canonical_scan(scan: Scan) -> Scan:
 
 
 def _surround_origin(points: np.ndarray) -> bool:
-    return len(points) > 0 and bool((points.min(axis=0) <= 0).all() and (points.max(axis=0) >= 0).all())
+    if len(points) == 0:
+        return False
+    low, high = points.min(axis=0), points.max(axis=0)
+    return bool(max(low.max(), -high.min()) <= 0.05 * (high - low).max())
 
 
 def _triangles_among(triangles: Any, kept: np.ndarray) -> np.ndarray | None:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from visavox.core import LipTrack, Scan, UnusableCaptureError
 from visavox.media import limits
-from visavox.media.folders import lip_indices_file
-from visavox.media.formats import frame_files
+from visavox.media.folders import checked_frame_files, lip_indices_file
 from visavox.media.numerals import as_indices, parse_numbers
 from visavox.media.refusal import RefusalError, naming
 from visavox.media.samples import sensor_of
@@ -27,6 +27,8 @@ def read_delimited(path: Path) -> Scan | LipTrack:
     if _is_openface(table):
         limits.FRAMES.check(lines - 1)
         return _openface_track(table)
+    if len(table.sample) > 1 and len(table.sample[0].cells) == 1:  # some exporters lead with the number of points
+        table = replace(table, sample=table.sample[1:])
     return Scan(table.numbers(_axis_columns(table)))
 
 
@@ -37,9 +39,7 @@ def holds_coordinates(path: Path) -> bool:
 
 def read_frame_folder(folder: Path) -> LipTrack:
     """Frames are timed by their numbers, so a missing file leaves a gap."""
-    files = frame_files(folder)
-    limits.FRAMES.check(len(files))
-    limits.FILE_BYTES.check(sum(file.stat().st_size for _, file in files))
+    files = checked_frame_files(folder)
     frames = [_frame(file) for _, file in files]
     for frame, (_, file) in zip(frames, files, strict=True):
         if len(frame) != len(frames[0]):
@@ -67,8 +67,6 @@ def _listed_indices(path: Path) -> np.ndarray:
 
 def _frame(path: Path) -> np.ndarray:
     with naming(path):
-        if not path.is_file():
-            raise RefusalError("not a regular file")
         table = read_table(path)
         return table.numbers(_axis_columns(table))
 

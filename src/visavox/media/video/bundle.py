@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from visavox.core import UnusableCaptureError, require
+from visavox.core import InputError, require
 
 NAME = "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{NAME}"
@@ -18,6 +18,10 @@ _RETRY_AFTER_S = 600  # so that an offline machine waits once, not for every vid
 
 _downloading = threading.Lock()
 _failed_at: dict[str, float] = {}
+
+
+class NoModelError(InputError):
+    """Video cannot be tracked on this machine as it is."""
 
 
 def find_bundle() -> Path:
@@ -32,7 +36,7 @@ def read_bundle(path: Path) -> bytes:
     """Another version would give other landmarks, and so templates that do not compare."""
     content = path.read_bytes()
     if hashlib.sha256(content).hexdigest() != SHA256:
-        raise UnusableCaptureError(f"lips were not tracked, as {path} is damaged or another version: get it from {URL}")
+        raise NoModelError(path, f"the landmark model is damaged or another version: get it again from {URL}")
     return content
 
 
@@ -50,4 +54,4 @@ def _cached_or_downloaded() -> Path:
             logging.getLogger("visavox").debug("The download failed: %s", error)
             _failed_at[URL] = time.monotonic()
     remedy = f"save {URL} in a folder, and set VISAVOX_MODELS to that folder"
-    raise UnusableCaptureError(f"lips were not tracked, as the landmark model could not be downloaded: {remedy}")
+    raise NoModelError(NAME, f"the landmark model could not be downloaded: {remedy}")

@@ -1,9 +1,10 @@
 """The face detector and the landmark network, on LiteRT."""
 
+import cmath
 import io
 import threading
 import zipfile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from visavox.core import require
 from visavox.media.video.bundle import find_bundle, read_bundle
 from visavox.media.video.pictures import Picture, Square
 
-_MARGIN = 1.5  # a crop's side over the face's
+MARGIN = 1.5  # a crop's side over the face's
 _EYE_CORNERS = [33, 263]
 _DETECTOR_PIXELS, _LANDMARK_PIXELS = 128, 256
 
@@ -23,6 +24,11 @@ def _anchors(cells: int, repeats: int) -> np.ndarray:
 
 _ANCHORS = np.concatenate([_anchors(16, 2), _anchors(8, 6)])  # (896,) from 0 to 1 across the crop
 _of_thread = threading.local()
+
+
+class Face(NamedTuple):
+    landmarks: np.ndarray  # (478, 3) in shown pixels, with z away from the camera
+    crop: Square  # for the next frame
 
 
 class Networks:
@@ -47,7 +53,7 @@ class Networks:
         faces: list[Square] = []
         for anchor in sorted(np.flatnonzero(logits[:, 0] > 0), key=lambda anchor: -logits[anchor, 0]):
             offset, extent, left_eye, right_eye = regressions[anchor, :8].view(np.complex64) / _DETECTOR_PIXELS
-            size = _MARGIN * float(max(extent.real, extent.imag)) * abs(window.side)
+            size = MARGIN * float(max(extent.real, extent.imag)) * abs(window.side)
             face = Square.around(
                 complex(window.place(_ANCHORS[anchor] + offset)), size, (right_eye - left_eye) * window.side
             )
@@ -55,28 +61,26 @@ class Networks:
                 faces.append(face)
         return faces
 
-    def landmarks(self, picture: Picture, crop: Square) -> np.ndarray | None:
-        """(478, 3) in shown pixels, with z away from the camera; None if the crop holds no face."""
+    def face_in(self, picture: Picture, crop: Square) -> Face | None:
         points, presence_logit, _ = self._landmarker.run(picture, crop)
         if not presence_logit.item() > 0:
             return None
         x, y, z = points.reshape(-1, 3).T.astype(np.float64) / _LANDMARK_PIXELS
         places = crop.place(x + 1j * y)
-        return np.stack([places.real, places.imag, z * abs(crop.side)], axis=1, dtype=np.float32)
+        return Face(np.array([places.real, places.imag, z * abs(crop.side)]).T, _crop_around(places))
 
 
-def crop_around(landmarks: np.ndarray) -> Square:
-    """The crop for the next frame: centred on the face, and turned so that the eyes are level."""
-    places = landmarks[:, 0] + 1j * landmarks[:, 1].astype(np.float64)
-    level = np.exp(1j * np.angle(places[_EYE_CORNERS[1]] - places[_EYE_CORNERS[0]]))
+def _crop_around(places: np.ndarray) -> Square:
+    """Centred on the face, and turned so that the eyes are level."""
+    level = cmath.rect(1, cmath.phase(places[_EYE_CORNERS[1]] - places[_EYE_CORNERS[0]]))
     upright = places / level
-    low, high = (complex(bound(upright.real), bound(upright.imag)) for bound in (np.min, np.max))
-    return Square.around((low + high) / 2 * level, _MARGIN * max((high - low).real, (high - low).imag), level)
+    low, high = complex(upright.real.min(), upright.imag.min()), complex(upright.real.max(), upright.imag.max())
+    return Square((low + high) / 2 * level, MARGIN * max((high - low).real, (high - low).imag) * level)
 
 
 def same_face(first: Square, second: Square) -> bool:
     """Whether one's centre lies within the other face."""
-    return abs(first.centre - second.centre) < max(abs(first.side), abs(second.side)) / _MARGIN / 2
+    return abs(first.centre - second.centre) < max(abs(first.side), abs(second.side)) / MARGIN / 2
 
 
 class _Network:

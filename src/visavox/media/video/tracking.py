@@ -8,11 +8,14 @@ import numpy as np
 
 from visavox.core import LipTrack, Progress, UnusableCaptureError, no_progress
 from visavox.media import limits
-from visavox.media.video.networks import Networks, crop_around, same_face
+from visavox.media.video.networks import MARGIN, Face, Networks, same_face
 from visavox.media.video.pictures import Picture, Square, pictures
 
-_SWEEP_S = 1.0  # every window is searched once in this time, a few windows each frame
-_FINEST_WINDOW = 480  # pixels; the detector finds a face that fills about an eighth of its window
+# The detector finds a face that fills about an eighth of its window, so smaller faces need smaller windows.
+_FINEST_WINDOW = 480  # pixels
+_WATCH_WINDOW = 3  # beside a tracked face, windows go down to this many times its size
+_SWEEP_S = 1.0  # every window is searched once in this time, a few in each frame
+_FEWEST_WINDOWS_A_SECOND = 3
 _OVERLAP = 0.3
 _FRAMES_TO_CONFIRM = 3  # a second face must hold for this long, as a pattern may pass for one in a single frame
 
@@ -36,17 +39,17 @@ def track_video(path: Path, frames: int, progress: Progress = no_progress) -> Li
 class _Tracker:
     def __init__(self, networks: Networks) -> None:
         self._networks = networks
-        self._faces: list[np.ndarray] = []  # the landmarks of each face in the last frame
+        self._faces: list[Face] = []
         self._last_seen: Square | None = None
         self._crowded_frames = 0
-        self._searched = 0  # windows so far
+        self._time = -math.inf  # so that the first frame is searched all over
+        self._turn = 0.0  # how far the search has gone round the windows
 
     def follow(self, picture: Picture) -> np.ndarray | None:
         """The landmarks of the only face, if this frame shows it."""
-        crops = [crop_around(face) for face in self._faces]
-        self._faces = []
-        for crop in crops:
-            self._admit(self._networks.landmarks(picture, crop))
+        earlier, self._faces = self._faces, []
+        for face in earlier:
+            self._admit(self._networks.face_in(picture, face.crop))
         for window in self._windows_due(picture):
             for crop in self._networks.detect(picture, window):
                 self._try_new(picture, crop)
@@ -55,37 +58,37 @@ class _Tracker:
             raise UnusableCaptureError("more than one face in view")
         if len(self._faces) != 1:
             return None
-        self._last_seen = crop_around(self._faces[0])
-        return self._faces[0]
+        self._last_seen = self._faces[0].crop
+        return self._faces[0].landmarks
 
     def _windows_due(self, picture: Picture) -> list[Square]:
-        """All of them in the first frame, and then in turn. A lost face is also sought where it last was."""
-        windows = _search_windows(picture.size)
-        due = int(len(windows) * (1 + picture.time / _SWEEP_S))
-        turns, self._searched = range(max(self._searched, due - len(windows)), due), due
+        """The next few of the picture's windows. A lost face is also sought where it last was."""
+        longest = max(picture.size.real, picture.size.imag)
+        face_size = abs(self._faces[0].crop.side) / MARGIN if self._faces else 0
+        finest = max(min(_FINEST_WINDOW, longest / 2), _WATCH_WINDOW * face_size)
+        windows = _search_windows(picture.size, min(max(math.ceil(math.log2(longest / finest)), 0), 3))
+        due = (picture.time - self._time) * max(len(windows) / _SWEEP_S, _FEWEST_WINDOWS_A_SECOND)
+        first, self._turn, self._time = int(self._turn), self._turn + min(due, len(windows)), picture.time
         lost = [Square(self._last_seen.centre, 1.5 * self._last_seen.side)] if self._last_seen else []
-        return ([] if self._faces else lost) + [windows[turn % len(windows)] for turn in turns]
+        return ([] if self._faces else lost) + [windows[turn % len(windows)] for turn in range(first, int(self._turn))]
 
     def _try_new(self, picture: Picture, crop: Square) -> None:
-        if len(self._faces) < 2 and self._is_new(crop):
-            rough = self._networks.landmarks(picture, crop)
-            if rough is not None:  # the detector's box is loose, and would make this frame differ from the next
-                self._admit(self._networks.landmarks(picture, crop_around(rough)))
+        if len(self._faces) < 2 and self._is_new(crop) and (rough := self._networks.face_in(picture, crop)):
+            # The detector's box is loose, and would make this frame differ from the next.
+            self._admit(self._networks.face_in(picture, rough.crop))
 
-    def _admit(self, landmarks: np.ndarray | None) -> None:
-        if landmarks is not None and (not self._faces or self._is_new(crop_around(landmarks))):
-            self._faces.append(landmarks)
+    def _admit(self, face: Face | None) -> None:
+        if face and self._is_new(face.crop):
+            self._faces.append(face)
 
     def _is_new(self, crop: Square) -> bool:
-        return not any(same_face(crop, crop_around(face)) for face in self._faces)
+        return not any(same_face(crop, face.crop) for face in self._faces)
 
 
-@lru_cache(maxsize=8)
-def _search_windows(size: complex) -> list[Square]:
+@lru_cache(maxsize=16)
+def _search_windows(size: complex, halvings: int) -> list[Square]:
     """The whole picture, then overlapping windows of half the side, and so on."""
-    longest = max(size.real, size.imag)
-    halvings = max(math.ceil(math.log2(longest / _FINEST_WINDOW)), 1)
-    sides = [longest / 2**level for level in range(min(halvings, 3) + 1)]
+    sides = [max(size.real, size.imag) / 2**level for level in range(halvings + 1)]
     return [
         Square(complex(x, y), side)
         for side in sides

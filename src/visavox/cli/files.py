@@ -1,0 +1,113 @@
+"""Commands that look at files, and need no gallery."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from visavox.cli.options import JsonOption
+from visavox.cli.output import Exit, print_json, printable, progress_bar, remark
+from visavox.core import InputError, UnusableCaptureError
+
+if TYPE_CHECKING:
+    from visavox.gallery.inspection import Finding, Inspection
+
+
+def check(
+    sources: Annotated[list[Path], typer.Argument(metavar="FILE_OR_MANIFEST...", help="Files, manifests or folders.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Say what each file holds and how good it is, or what is wrong with it."""
+    inspections = _inspect_all(sources)
+    statuses = [each.status.value for each in inspections]
+    counts = {status: statuses.count(status) for status in ("usable", "unusable", "unreadable")}
+    if as_json:
+        print_json({"files": [asdict(each) for each in inspections], **counts})
+    else:
+        print(*(printable(line) for each in inspections for line in _lines(each)), sep="\n")
+        print(", ".join(f"{count} {status}" for status, count in counts.items()) + ".")
+    raise typer.Exit(Exit.BAD_INPUT if counts["unreadable"] else Exit.INCONCLUSIVE if counts["unusable"] else Exit.DONE)
+
+
+def track(
+    video: Annotated[Path, typer.Argument(metavar="VIDEO")],
+    out: Annotated[Path, typer.Option(metavar="TRACK.npz", help="Where to write the landmarks.")],
+    preview: Annotated[Path | None, typer.Option(metavar="OUT.mp4", help="Draw the lip lattice on the video.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Turn a talking-face video into timed 3D landmarks."""
+    from visavox.gallery.inspection import describe
+    from visavox.gallery.preview import write_preview
+    from visavox.media.recordings import track_file
+    from visavox.media.tracks import write_track
+
+    _check_outputs(video, [out, preview] if preview else [out])
+    try:
+        with progress_bar() as progress:
+            found = track_file(video, progress)
+    except UnusableCaptureError as error:
+        remark(f"visavox: {video}: {error}")
+        raise typer.Exit(Exit.INCONCLUSIVE) from error
+    write_track(out, found)
+    if preview:
+        write_preview(video, found, preview)
+    summary = {"track": str(out), "frames": len(found.points), "preview": preview and str(preview)}
+    print_json(summary) if as_json else print(printable(f"Wrote {out}: {describe(found)}."))
+
+
+def _check_outputs(video: Path, outputs: Sequence[Path]) -> None:
+    """Before the tracking, which may take minutes."""
+    taken = {video.resolve()}
+    for output in outputs:
+        if output.resolve() in taken:
+            raise InputError(output, "the video, the track and the preview each need a file of their own")
+        if not output.parent.is_dir():
+            raise InputError(output, "its folder does not exist")
+        taken.add(output.resolve())
+
+
+def _inspect_all(sources: Sequence[Path]) -> list[Inspection]:
+    from visavox.gallery.inspection import Inspection, inspect
+    from visavox.gallery.recogniser import Recogniser
+    from visavox.gallery.workers import Workers
+
+    inspections, paths = [], []
+    for source in sources:
+        try:
+            paths += _files_of(source)
+        except InputError as error:
+            inspections.append(Inspection.unreadable(source, error))
+    distinct = list(dict.fromkeys(paths))
+    with Workers() as workers, progress_bar() as progress:
+        for done, inspection in enumerate(workers.map(inspect, distinct, Recogniser.shipped()), 1):
+            inspections.append(inspection)
+            progress("Checking", done, len(distinct))
+    return inspections
+
+
+def _files_of(source: Path) -> list[Path]:
+    from visavox import media
+    from visavox.evaluation.manifest import captures_in, is_manifest, read_rows
+
+    if source.is_dir() and not media.is_frame_folder(source):
+        if not (found := list(captures_in(source))):
+            raise InputError(source, "the folder holds no scan, recording or lip track")
+        return found
+    return [row.path for row in read_rows(source)] if is_manifest(source) else [source]
+
+
+def _lines(inspection: Inspection) -> Iterator[str]:
+    yield f"{inspection.path}: {inspection.status}" + (f": {inspection.problem}" if inspection.problem else "")
+    for modality, finding in inspection.modalities.items():
+        yield f"  {modality:<6}" + "; ".join(filter(None, [finding.holds, _verdict(finding)]))
+
+
+def _verdict(finding: Finding) -> str:
+    if finding.problem:
+        return f"set aside: {finding.problem}"
+    caveat = "" if finding.calibrated else "; counts once calibrated (visavox calibrate)"
+    return f"quality {finding.quality:.2f} ({finding.condition}){caveat}"

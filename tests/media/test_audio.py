@@ -1,0 +1,132 @@
+import io
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.io import wavfile
+from scipy.signal import correlate
+
+from visavox import media
+from visavox.core import Audio, Modality
+from visavox.media.audio import read_audio
+
+
+def chirp(rate, seconds=1):
+    time = np.arange(rate * seconds) / rate
+    return 0.5 * np.sin(2 * np.pi * (200 * time + 400 * time**2 / seconds))
+
+
+def heard(samples, rate):
+    (audio,) = media.read(Audio(samples, rate)).samples
+    assert audio.rate == 16_000 and audio.samples.dtype == np.float32
+    return audio.samples
+
+
+@pytest.mark.parametrize("rate", [8_000, 11_025, 16_000, 44_100, 48_000, 192_000])
+def test_any_rate_gives_the_same_signal(rate):
+    np.testing.assert_allclose(heard(chirp(rate), rate)[100:-100], chirp(16_000)[100:-100], atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale", "offset"),
+    [("i1", 2**7, 0), ("u1", 2**7, 2**7), ("<i2", 2**15, 0), (">i4", 2**31, 0), ("f2", 1, 0)],
+)
+def test_integers_use_their_full_range(dtype, scale, offset):
+    np.testing.assert_allclose(heard((chirp(16_000) * scale + offset).astype(dtype), 16_000), chirp(16_000), atol=0.01)
+
+
+@pytest.mark.parametrize("gains", [(1, 1), (1, 0), (0, 1), (1, -1), (0, 0, 1, 0, 0, 0), (1,) * 8, (0,) * 15 + (1,)])
+def test_silent_and_inverted_channels_sound_as_mono(tmp_path, gains):
+    mono = chirp(44_100, 5).astype(np.float32)
+    wavfile.write(tmp_path / "sound.wav", 44_100, channels := np.outer(mono, gains).astype(np.float32))
+    np.testing.assert_allclose(read_audio(tmp_path / "sound.wav").samples, heard(mono, 44_100), atol=1e-5)
+    np.testing.assert_array_equal(read_audio(tmp_path / "sound.wav").samples, heard(channels, 44_100))
+
+
+def test_useless_sound_is_left_to_the_voice_gate(tmp_path):
+    wavfile.write(tmp_path / "none.wav", 16_000, np.zeros(0, np.int16))
+    assert len(read_audio(tmp_path / "none.wav").samples) == len(heard(np.zeros((0, 2)), 8_000)) == 0
+    assert not heard(np.zeros((800, 2)), 8_000).any()
+    assert np.isnan(heard(np.where(np.arange(800)[:, None] == 9, np.nan, [0.1, 0.2]), 8_000)).any()
+
+
+@pytest.mark.parametrize(
+    ("audio", "expected"),
+    [
+        (Audio(np.zeros((2, 16_000)), 16_000), "(samples, channels)"),
+        (Audio(np.zeros(10), 16), "too low"),
+        (Audio(np.zeros(10), None), "needs its rate"),
+        (Audio(np.array(["a"]), 16_000), "real numbers"),
+    ],
+)
+def test_faulty_arrays(cause, audio, expected):
+    assert expected in cause(audio)
+
+
+@pytest.mark.parametrize("name", ["sound.wav", "sound.flac", "sound.mp3", "sound.m4a"])
+def test_content_decides_the_format(seeds, write, name):
+    expected = read_audio(write(name, seeds[name])).samples
+    for called in ("blob", "wrong.ply", "wrong.stl", "wrong.txt", "WRONG.OGG", "http:%d.jpg"):
+        np.testing.assert_array_equal(read_audio(write(called, seeds[name])).samples, expected)
+
+
+def test_a_stream_may_change_its_rate(write):
+    def encoded(rate, layout):
+        with av.open(content := io.BytesIO(), "w", format="mp2") as container:
+            stream = container.add_stream("mp2", rate, layout=layout)
+            frame = av.AudioFrame.from_ndarray(chirp(rate).astype(np.float32)[None], "flt", "mono")
+            frame.sample_rate, frame.pts = rate, 0
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+        return content.getvalue()
+
+    joined = read_audio(write("joined.mp2", encoded(32_000, "mono") + encoded(48_000, "stereo")))
+    assert len(joined.samples) == pytest.approx(32_000, rel=0.05)
+
+
+def test_cover_art_is_not_video(seeds, write):
+    Image.new("RGB", (32, 32)).save(cover := io.BytesIO(), "JPEG")
+
+    def sized(content):  # ID3 sizes have seven bits a byte
+        return bytes(len(content) >> shift & 127 for shift in (21, 14, 7, 0))
+
+    picture = b"\0image/jpeg\0\3\0" + cover.getvalue()
+    tag = b"APIC" + sized(picture) + b"\0\0" + picture
+    path = write("song.mp3", b"ID3\4\0\0" + sized(tag) + tag + seeds["sound.mp3"])
+    with av.open(path) as container:
+        assert container.streams.video
+    capture = media.read(path)
+    assert [sample.modality for sample in capture.samples] == [Modality.VOICE] and not capture.set_aside
+
+
+@pytest.mark.parametrize(
+    "name", ["original_1688-142285-0004.flac", "speech_s32_16k.wav", "speech_aac_48k.m4a", "speech_opus_48k.webm"]
+)
+def test_a_cut_recording_says_so(shared, write, cause, name):
+    content = (shared / "data/formats/audio/one_speaker" / name).read_bytes()
+    for kept in (30, len(content) // 2):
+        assert "cut short" in cause(write(name, content[:kept]))
+
+
+def test_a_streamed_wav_has_no_true_size(seeds, write):
+    content = bytearray(seeds["sound.wav"])
+    content[4:8] = content[(at := content.index(b"data") + 4) : at + 4] = b"\xff" * 4
+    assert len(read_audio(write("streamed.wav", bytes(content))).samples) == 1600
+
+
+def test_every_encoding_of_one_recording_gives_its_signal(shared):
+    folder = shared / "data/formats/audio/one_speaker"
+    original = read_audio(next(folder.glob("original*"))).samples
+    for path in folder.iterdir():
+        samples = read_audio(path).samples
+        assert correlate(samples, original).max() > 0.9 * np.linalg.norm(samples) * np.linalg.norm(original), path
+
+
+def test_every_sample_recording_is_read_or_refused_with_its_cause(shared, cause):
+    for path in (shared / "data/formats/audio").glob("*/*"):
+        if "-be-" in path.name:
+            assert "big-endian" in cause(path)
+        elif path.name == "video.mp4":
+            assert "no sound" in media.read(path, [Modality.VOICE]).set_aside[0].reason
+        else:
+            assert read_audio(path).samples.any()
