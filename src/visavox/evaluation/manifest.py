@@ -10,13 +10,13 @@ from enum import StrEnum
 from pathlib import Path
 
 from visavox import media
-from visavox.core import InputError
+from visavox.core import InputError, Modality
 from visavox.evaluation.corpora import expression_of, name_file, stem_of
 from visavox.media.text import Line, Table, column_key, read_table
 
 COLUMNS = ("path", "person", "session", "role")
 _SCAN_SUFFIXES = {".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".abs", ".gz", ".bnt", ".wrl", ".png"}
-_ARRAY_SUFFIXES = {".npz", ".npy", ".csv", ""}
+_TRACK_SUFFIXES = {".npz", ".npy", ".csv", ""}
 
 
 class Role(StrEnum):
@@ -40,7 +40,7 @@ class Row:
 def read_rows(source: str | os.PathLike[str]) -> list[Row]:
     """Every row of a manifest, or every capture in a folder. No capture is opened."""
     path = Path(source)
-    return _assign_roles(_walk(path)) if path.is_dir() else _read_manifest(path)
+    return assign_roles(_walk(path)) if path.is_dir() else _read_manifest(path)
 
 
 def rows_for(source: str | os.PathLike[str], role: Role | str) -> list[Row]:
@@ -49,6 +49,14 @@ def rows_for(source: str | os.PathLike[str], role: Role | str) -> list[Row]:
     if not rows:
         raise InputError(source, f"no row has the role {role}")
     return rows
+
+
+def is_manifest(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is a table with a column of paths. Only its first lines are read."""
+    try:
+        return Path(path).is_file() and read_table(path, headed_by=COLUMNS).find("path") is not None
+    except InputError:
+        return False
 
 
 def locate(folder: Path, written: str) -> Path:
@@ -69,7 +77,7 @@ def _read_manifest(path: Path) -> list[Row]:
         raise table.error(line, f"no column is headed {missing[0]!r}; a manifest's header is {','.join(COLUMNS)}")
     rows = [_row(table, line, columns, extras) for line in table.rows()]
     _refuse_lookalikes(table, rows)
-    return rows if "role" in columns else _assign_roles(rows)
+    return rows if "role" in columns else assign_roles(rows)
 
 
 def _row(table: Table, line: Line, columns: Mapping[str, int], extras: Mapping[str, int]) -> Row:
@@ -103,7 +111,7 @@ def _refuse_lookalikes(table: Table, rows: Sequence[Row]) -> None:
 
 def _walk(folder: Path) -> list[Row]:
     rows = []
-    for path in _captures(folder.absolute(), frozenset()):
+    for path in captures_in(folder.absolute()):
         if naming := name_file(path.relative_to(folder.absolute())):
             person = unicodedata.normalize("NFC", naming.person)
             extras = {"expression": found} if (found := expression_of(path)) else naming.extras
@@ -113,7 +121,8 @@ def _walk(folder: Path) -> list[Row]:
     return rows
 
 
-def _captures(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def captures_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every capture at any depth, in natural order."""
     try:
         entries = sorted(folder.iterdir(), key=lambda path: _natural(path.name))
     except OSError as error:
@@ -124,14 +133,14 @@ def _captures(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
         if media.is_media(path):
             yield path
         elif path.is_dir() and path.resolve() not in above:  # a link may lead back up
-            yield from _captures(path, above | {folder.resolve()})
+            yield from captures_in(path, above | {folder.resolve()})
 
 
-def _assign_roles(rows: Sequence[Row]) -> list[Row]:
+def assign_roles(rows: Sequence[Row]) -> list[Row]:
     """Sessions named enrol... are enrolled; so is a person's first of each kind of file, neutral faces first."""
     first: dict[str, dict[str, str]] = defaultdict(dict)
     for row in sorted(rows, key=_enrolment_order):
-        first[row.person].setdefault(_kind(row.path), row.session)
+        first[row.person].setdefault(likely_modality(row.path), row.session)
     enrolled = (row.session in first[row.person].values() or _named_enrolment(row) for row in rows)
     return [
         replace(row, role=Role.ENROLL if chosen else Role.PROBE, role_stated=False)
@@ -147,9 +156,10 @@ def _named_enrolment(row: Row) -> bool:
     return row.session.casefold().startswith("enrol")
 
 
-def _kind(path: Path) -> str:
+def likely_modality(path: Path) -> Modality:
+    """A guess from the name, for a file that is not yet read or cannot be."""
     suffix = path.suffix.lower()
-    return "scan" if suffix in _SCAN_SUFFIXES else "array" if suffix in _ARRAY_SUFFIXES else "recording"
+    return Modality.FACE if suffix in _SCAN_SUFFIXES else Modality.LIPS if suffix in _TRACK_SUFFIXES else Modality.VOICE
 
 
 def _natural(name: str) -> list[str | int]:

@@ -232,7 +232,7 @@ def _usual_width(lines: Sequence[Line]) -> int:
 
 def _separator(head: Sequence[str]) -> str:
     """The first candidate that splits most of the later lines, which are past any title."""
-    filled = [line for line in head if line.strip()]
+    filled = [line.strip() for line in head if line.strip()]
     later = filled[len(filled) // 2 :]
     # In "1 0,25" the comma is a decimal mark.
     decimal_only = all(len(words := line.split()) > 1 and _commas_are_decimal(words) for line in later)

@@ -66,7 +66,7 @@ def person_folds(
 
 def _thinned(genuine: np.ndarray) -> np.ndarray:
     """Every genuine trial, and as many impostors as the fit has use for."""
-    share = _FITTED_IMPOSTORS / max(1, np.count_nonzero(~genuine))
+    share = _FITTED_IMPOSTORS / max(1, int(np.sum(~genuine)))
     return genuine | (np.random.default_rng(0).random(len(genuine), np.float32) < share)
 
 

@@ -23,13 +23,12 @@ def eer_interval(curve: ErrorCurve, scores: np.ndarray, genuine: np.ndarray, peo
     point = curve.equal_error()
     thresholds = np.union1d(curve.thresholds(150), [point.threshold])
     counts = _resampled(_histograms(scores, genuine, people, thresholds)).reshape(_RESAMPLES, 2, -1)
-    below = counts[counts.any(axis=2).all(axis=1)].cumsum(axis=2)
+    below = counts[counts.sum(axis=2).min(axis=1) > 0].cumsum(axis=2)
     fmr, fnmr = 1 - below[:, 0, :-1] / below[:, 0, -1:], below[:, 1, :-1] / below[:, 1, -1:]
     closest = np.abs(fmr - fnmr).argmin(axis=1)[:, None]
     low, high = np.quantile(np.take_along_axis((fmr + fnmr) / 2, closest, axis=1), [0.025, 0.975])
-    return float(min(low, point.mean_error)), float(
-        max(high, point.mean_error, _rule_of_three(curve.genuine_total) / 2)
-    )
+    unseen = _rule_of_three(curve.genuine_total) / 2
+    return float(min(low, point.mean_error)), float(max(high, point.mean_error, unseen))
 
 
 def _histograms(scores: np.ndarray, genuine: np.ndarray, people: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

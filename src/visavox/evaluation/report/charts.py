@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 INK = "#1c2430"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -17,7 +18,7 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "axes.edgecolor": "#9aa3af",
     "axes.grid": True,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

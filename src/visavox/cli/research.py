@@ -1,0 +1,140 @@
+"""Commands that measure: evaluate, scores, calibrate and reproduce fusion."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from visavox.cli.options import DEFAULT_GALLERY, ClusterOption, GalleryOption, JsonOption, OutFolderOption
+from visavox.cli.output import print_json, print_table, printable, progress_bar, remark
+from visavox.core import Modality
+from visavox.evaluation.origin import Origin
+
+if TYPE_CHECKING:
+    from visavox.evaluation.findings import Findings, Problem
+    from visavox.evaluation.report.tables import Table
+
+SourceArgument = Annotated[Path, typer.Argument(metavar="MANIFEST_OR_FOLDER")]
+DataOption = Annotated[Origin | None, typer.Option("--data", help="What the report calls the data.")]
+ModalityOption = Annotated[list[Modality] | None, typer.Option("--modality", help="Use only this. Repeat for more.")]
+BobOption = Annotated[bool, typer.Option("--bob", help="Also write each matcher's scores as bob's CSV.")]
+_LISTED_PROBLEMS = 20
+
+
+def evaluate(
+    source: SourceArgument,
+    out: OutFolderOption,
+    gallery: Annotated[
+        Path | None, typer.Option(envvar="VISAVOX_GALLERY", help="Use this gallery's models, calibration and settings.")
+    ] = None,
+    model: Annotated[list[Path] | None, typer.Option(help="Try a model from `visavox train`. Repeat for more.")] = None,
+    modality: ModalityOption = None,
+    trials: Annotated[Path | None, typer.Option(help="Compare only the pairs in a VoxCeleb or Kaldi list.")] = None,
+    cache: Annotated[bool, typer.Option(help="Keep templates in DIR/cache, for a quick rerun.")] = True,
+    data: DataOption = None,
+    bob: BobOption = False,
+    cluster: ClusterOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure recognition on a data set, and write a report."""
+    from visavox.evaluation import run
+
+    with progress_bar() as progress:
+        findings = run.evaluate(
+            source,
+            run.choose_system(gallery, model or ()),
+            modalities=modality or (),
+            trials=trials,
+            cache=out / "cache" if cache else None,
+            cluster=cluster,
+            origin=data,
+            progress=progress,
+        )
+    _publish(findings, out, bob, as_json)
+
+
+def scores(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    out: OutFolderOption,
+    distances: Annotated[
+        bool | None,
+        typer.Option("--distances/--similarities", help="Whether lower is more alike. By default, each file shows it."),
+    ] = None,
+    threshold: Annotated[float | None, typer.Option(help="Also count the errors at this score.")] = None,
+    data: DataOption = None,
+    bob: BobOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the same report from other systems' score files, and fuse them."""
+    from visavox.evaluation.rescoring import analyse_files
+
+    _publish(analyse_files(files, distances, threshold, data), out, bob, as_json)
+
+
+def fusion(
+    source: SourceArgument,
+    out: OutFolderOption,
+    data: DataOption = None,
+    cluster: ClusterOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Repeat the face-and-voice paper's experiment: five p-rates by nine fusion rules."""
+    from visavox.evaluation.fusion_paper import run_experiment
+    from visavox.evaluation.report.fusion_paper import publish, rank1_table
+
+    with progress_bar() as progress:
+        experiment = run_experiment(source, cluster, progress)
+    results = publish(experiment, out, data)
+    _list_problems(experiment.problems)
+    print_json(results) if as_json else _print_summary(results["verdict"], rank1_table(experiment), out)
+
+
+def calibrate(
+    source: SourceArgument,
+    gallery: GalleryOption = DEFAULT_GALLERY,
+    modality: ModalityOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and store nothing.")] = False,
+    cluster: ClusterOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fit a gallery's calibration to your own sensors and people."""
+    from visavox.evaluation.calibrating import calibrate_gallery
+    from visavox.evaluation.report.calibration import before_and_after, statements, to_json
+
+    with progress_bar() as progress:
+        result = calibrate_gallery(source, gallery, modality or (), not dry_run, cluster, progress)
+    _list_problems(result.problems)
+    if as_json:
+        return print_json(to_json(result))
+    _print_table(before_and_after(result))
+    return print(*map(printable, statements(result)), sep="\n")
+
+
+def _publish(findings: Findings, out: Path, bob: bool, as_json: bool) -> None:
+    from visavox.evaluation.report.evaluation import publish
+    from visavox.evaluation.report.results import at_a_glance
+
+    results = publish(findings, out, bob)
+    _list_problems(findings.problems)
+    for caution in findings.cautions:
+        remark(caution)
+    print_json(results) if as_json else _print_summary(results["verdict"], at_a_glance(findings), out)
+
+
+def _list_problems(problems: Sequence[Problem]) -> None:
+    for each in problems[:_LISTED_PROBLEMS]:
+        remark(f"{each.path}: {f'{each.modality} set aside: ' if each.modality else ''}{each.cause}")
+    if len(problems) > _LISTED_PROBLEMS:
+        remark(f"... and {len(problems) - _LISTED_PROBLEMS:,} more; --json lists them all.")
+
+
+def _print_summary(verdict: str, table: Table, out: Path) -> None:
+    _print_table(table)
+    print(printable(verdict), printable(f"Report: {out / 'report.html'}"), sep="\n")
+
+
+def _print_table(table: Table) -> None:
+    print_table(table.headings, [[cell.text for cell in row] for row in table.shown], table.title)

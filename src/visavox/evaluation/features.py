@@ -1,0 +1,140 @@
+"""A data set's files to templates: each content once, through the cache, with bad files listed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from visavox.core import InputError, Modality, Progress, Template
+from visavox.evaluation.cache import TemplateCache
+from visavox.evaluation.findings import Problem
+from visavox.evaluation.manifest import Role, Row, likely_modality
+from visavox.evaluation.protocol import Attempt, Protocol
+from visavox.gallery.batch import content_digest
+from visavox.gallery.recogniser import Extraction, Recogniser
+from visavox.gallery.workers import Workers
+
+_QUICK_TO_HASH = 5000  # files; fewer need no progress bar
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    results: Mapping[Path, Extraction | InputError]
+    digests: Mapping[Path, str | None]
+    modalities: Collection[Modality]
+
+    def of(self, attempt: Attempt) -> list[Extraction]:
+        return [result for path in attempt.paths if isinstance(result := self.results[path], Extraction)]
+
+    def offered(self, paths: Iterable[Path]) -> set[Modality]:
+        """The modalities that these files were meant to feed, whether or not they did."""
+        found: set[Modality] = set()
+        for path in paths:
+            result = self.results[path]
+            guess = self._fed_by_suffix.get(path.suffix.lower()) or {likely_modality(path)}
+            found |= _fed(result) if isinstance(result, Extraction) else guess
+        return found.intersection(self.modalities)
+
+    def problems(self, protocol: Protocol) -> Iterator[Problem]:
+        for row in {row.path: row for row in protocol.rows}.values():
+            result, who = self.results[row.path], (protocol.shown(row.path), row.person, row.role.value)
+            if isinstance(result, InputError):
+                yield Problem(*who, result.cause)
+            else:
+                yield from (Problem(*who, each.reason, each.modality.value) for each in result.set_aside)
+
+    def gave_template(self, path: Path) -> bool:
+        return _usable(self.results[path])
+
+    @cached_property
+    def usable(self) -> set[Modality]:
+        return {modality for modality, _ in self._templates()}
+
+    @property
+    def simulated(self) -> bool:
+        return any(template.condition.startswith("simulated") for _, template in self._templates())
+
+    def _templates(self) -> Iterator[tuple[Modality, Template]]:
+        for result in self.results.values():
+            if isinstance(result, Extraction):
+                yield from result.templates.items()
+
+    @cached_property
+    def _fed_by_suffix(self) -> dict[str, set[Modality]]:
+        fed: dict[str, set[Modality]] = defaultdict(set)
+        for path, result in self.results.items():
+            fed[path.suffix.lower()] |= _fed(result) if isinstance(result, Extraction) else set()
+        return fed
+
+
+def extract_features(
+    protocol: Protocol,
+    recogniser: Recogniser,
+    modalities: Collection[Modality],
+    workers: Workers,
+    progress: Progress,
+    cache: TemplateCache | None = None,
+) -> Features:
+    """Refuses leakage first, before the slow work."""
+    digests = digest_files(protocol, progress)
+    refuse_shared_files(protocol, digests, lambda path: _usable(recogniser.try_extract(path, modalities)))
+    firsts = {digests[row.path] or row.path: row.path for row in reversed(protocol.rows)}
+    known = {key: cache.load(key, modalities) if cache and isinstance(key, str) else {} for key in reversed(firsts)}
+    jobs = {key: (firsts[key], wanted) for key in known if (wanted := [m for m in modalities if m not in known[key]])}
+    fresh = {}
+    for done, (key, result) in enumerate(zip(jobs, workers.map(_extract, jobs.values(), recogniser), strict=True), 1):
+        fresh[key] = result
+        if cache and isinstance(key, str) and isinstance(result, Extraction):
+            # A reason for setting aside may pass, as a missing extra does, so it is never cached.
+            for modality in set(jobs[key][1]) - {each.modality for each in result.set_aside}:
+                cache.save(key, modality, result.templates.get(modality))
+        progress("Reading captures", done, len(jobs))
+    if cache:
+        cache.keep_only(set(digests.values()))
+    keys = {row.path: digests[row.path] or row.path for row in protocol.rows}
+    results = {path: _merged(known[key], fresh.get(key, Extraction({}))) for path, key in keys.items()}
+    return Features(results, digests, modalities)
+
+
+def digest_files(protocol: Protocol, progress: Progress) -> dict[Path, str | None]:
+    """None for a file that cannot be opened; reading it will give the cause."""
+    digests: dict[Path, str | None] = dict.fromkeys(row.path for row in (*protocol.rows, *protocol.training))
+    for done, path in enumerate(digests, 1):
+        with suppress(InputError, OSError):
+            digests[path] = content_digest(path) if path.is_file() or path.is_dir() else None
+        if len(digests) > _QUICK_TO_HASH:
+            progress("Checking files", done, len(digests))
+    return digests
+
+
+def refuse_shared_files(protocol: Protocol, digests: Mapping[Path, str | None], usable: Callable[[Path], bool]) -> None:
+    """Equal files that hold nothing, such as two empty ones, are only bad files."""
+    first: dict[str | None, Row] = {}
+    for row in (*protocol.training, *protocol.rows):
+        earlier = first.setdefault(digests[row.path], row)
+        # A trial list puts files on both sides by design.
+        clash = earlier.role != row.role and (not protocol.listed or earlier.role == Role.TRAIN)
+        if clash and digests[row.path] and usable(row.path):
+            where = protocol.shown(earlier.path) + (f" on line {earlier.line}" if earlier.line else "")
+            cause = f"{protocol.shown(row.path)} ({row.role}) has the same content as {where} ({earlier.role})"
+            raise protocol.leak(row, f"{cause}; a file can have one role only")
+
+
+def _extract(recogniser: Recogniser, job: tuple[Path, Collection[Modality]]) -> Extraction | InputError:
+    return recogniser.try_extract(*job)
+
+
+def _merged(known: Mapping[Modality, Template | None], fresh: Extraction | InputError) -> Extraction | InputError:
+    if isinstance(fresh, InputError):
+        return fresh
+    return Extraction({**{m: each for m, each in known.items() if each}, **fresh.templates}, fresh.set_aside)
+
+
+def _usable(result: Extraction | InputError) -> bool:
+    return isinstance(result, Extraction) and bool(result.templates)
+
+
+def _fed(extraction: Extraction) -> set[Modality]:
+    return {*extraction.templates, *(each.modality for each in extraction.set_aside)}

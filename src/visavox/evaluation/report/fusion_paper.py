@@ -1,0 +1,128 @@
+"""The face-and-voice paper's Table 1 and Figures 1 and 3, with the published figures beside ours."""
+
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from visavox.evaluation.fusion_paper import P_RATES, ROWS, Experiment
+from visavox.evaluation.origin import Origin, describe
+from visavox.evaluation.report import curves, results
+from visavox.evaluation.report.charts import Chart, chart, label
+from visavox.evaluation.report.page import Page, Section, write_report
+from visavox.evaluation.report.tables import Cell, Table, percent, percent_text
+from visavox.face.picture import deformation_image
+
+# Table 1 of the paper, in per cent, at each of P_RATES.
+_PUBLISHED = {
+    "face": (90.63, 94.06, 96.56, 95.00, 94.69),
+    "voice": (91.25,) * 5,
+    "min": (91.87, 96.88, 95.31, 96.88, 96.88),
+    "max": (91.25, 92.19, 94.69, 93.13, 93.13),
+    "average": (96.25, 96.88, 97.50, 98.12, 98.12),
+    "product": (96.88, 96.88, 97.50, 98.12, 98.12),
+    "sum": (96.25, 96.88, 97.50, 98.12, 98.12),
+    "weighted_sum": (96.25, 96.88, 97.50, 97.81, 98.12),
+    "sdws": (97.19, 97.50, 98.44, 98.44, 98.44),
+    "naive_bayes": (90.94, 91.87, 94.37, 92.81, 92.50),
+    "bks": (90.63, 91.87, 94.37, 92.81, 92.50),
+}
+_TITLES = {"face": "Partial ICP (face)", "voice": "GMM (voice)", **results.RULE_TITLES}
+_CMC_P_RATE = 0.6
+_PICTURED_P_RATES = (1.0, 0.9, 0.7, 0.2)
+_OTHER_DATA = "The published figures are from other data, the paper's own 40 people: compare patterns, not values."
+_METHOD = (
+    "Faces are posed against a mean face, cropped about the nose and resampled, then registered by point-to-point ICP "
+    "that keeps the closest share p of the pairs. Each voice is a mixture of 32 diagonal Gaussians over MFCCs.",
+    "Scores become supports by min-max scaling over the gallery, for each probe. Trained rules are refitted without "
+    "each probe. SDWS is a reconstruction, as the paper does not define it. A tie in rank is an error, and so is a "
+    "failed capture. Strangers and lip tracks are ignored.",
+)
+
+
+def publish(experiment: Experiment, out: Path, origin: Origin | None = None) -> dict[str, Any]:
+    """Write the report, and return what results.json holds."""
+    probes, people = int(np.sum(experiment.truth >= 0)), experiment.voice_scores.shape[1]
+    figures = {
+        "verdict": _verdict(experiment),
+        "data": describe(origin),
+        "probes": probes,
+        "people": people,
+        "table": {str(p): {row: experiment.rank1(p, row).value for row in ROWS} for p in P_RATES},
+        "published": {str(p): {r: round(_PUBLISHED[r][i] / 100, 4) for r in ROWS} for i, p in enumerate(P_RATES)},
+        "problems": [asdict(problem) for problem in experiment.problems],
+    }
+    sections = [
+        Section("Table 1", [rank1_table(experiment)]),
+        Section("Figure 3", [_cmc(experiment, people)]),
+        Section("Figure 1", [_deformations(experiment)] if experiment.pictured else []),
+        Section("Bad files", [results.problems(experiment.problems)] if experiment.problems else []),
+        Section("Method", [f"{probes:,} probes each meet all {people:,} enrolled people.", *_METHOD]),
+    ]
+    p_rate = _best_p_rate(experiment)
+    shown = [(f"Face, p = {p:g}", p, "face") for p in dict.fromkeys((1.0, p_rate))]
+    shown += [
+        ("Voice", p_rate, "voice"),
+        *((f"{_TITLES[row]}, p = {p_rate:g}", p_rate, row) for row in ("sum", "sdws")),
+    ]
+    highlights = [(title, percent(experiment.rank1(p, row))) for title, p, row in shown]
+    title = "Partial ICP and voice, fused by nine rules"
+    write_report(out, Page(title, _verdict(experiment), describe(origin), sections, highlights), figures)
+    return figures
+
+
+def rank1_table(experiment: Experiment) -> Table:
+    best = {p: max(experiment.rank1(p, row).count for row in ROWS) for p in P_RATES}
+    rows: list[list[Cell]] = [[_TITLES[row]] for row in ROWS]
+    for cells, row in zip(rows, ROWS, strict=True):
+        for p_rate, published in zip(P_RATES, _PUBLISHED[row], strict=True):
+            rate = experiment.rank1(p_rate, row)
+            cell = percent(rate, strong=rate.count == best[p_rate])
+            parts = {**cell.parts, "published, on other data": round(published / 100, 4)}
+            cells.append(replace(cell, detail=f"paper {published:.2f}", parts=parts))
+    title = f"Rank-1 of {rate.total:,} probes, by p-rate and fusion rule"
+    return Table("table-1", title, ["Scheme", *(f"p = {p:g}" for p in P_RATES)], rows, _OTHER_DATA)
+
+
+def _best_p_rate(experiment: Experiment) -> float:
+    return max(P_RATES[1:], key=lambda p_rate: experiment.rank1(p_rate, "face").count)
+
+
+def _verdict(experiment: Experiment) -> str:
+    """The paper's two findings, each put to the test."""
+    p_rate = _best_p_rate(experiment)
+    whole, trimmed = (experiment.rank1(p, "face").value for p in (1.0, p_rate))
+    fused = {p: experiment.rank1(p, "sum").value for p in P_RATES}
+    wins = sum(fused[p] > max(experiment.rank1(p, row).value for row in ("face", "voice")) for p in P_RATES)
+    return (
+        f"Trimming {'helps' if trimmed > whole else 'does not help'}: the face's rank-1 is {percent_text(trimmed)} at "
+        f"p = {p_rate:g}, against {percent_text(whole)} untrimmed. The sum rule beats both modalities at {wins} of the "
+        f"{len(P_RATES)} p-rates, and reaches {percent_text(max(fused.values()))}."
+    )
+
+
+def _cmc(experiment: Experiment, people: int) -> Chart:
+    ranks = {_TITLES[row]: found for row, found in experiment.ranks[_CMC_P_RATE].items() if row != "average"}
+    title = f"Cumulative match at p = {_CMC_P_RATE:g} (the average ranks as the sum does)"
+    return curves.cmc_chart(ranks, min(people, 10), title, inches=(10.7, 4.4))
+
+
+def _deformations(experiment: Experiment) -> Chart:
+    note = "One person's probes against their enrolled scan. Darker is further apart; red is what the p-rate discards."
+    inches = (10.7, 2.0 * len(experiment.pictured) + 0.3)
+    return chart("deformations", "What partial ICP discards", partial(_draw_deformations, experiment), note, inches)
+
+
+def _draw_deformations(experiment: Experiment, figure: Figure) -> None:
+    panels = figure.subplots(len(experiment.pictured), len(_PICTURED_P_RATES), squeeze=False)
+    figure.set_layout_engine("compressed")
+    for row, (expression, faces) in zip(panels, experiment.pictured.items(), strict=True):
+        row[0].set_ylabel(label(expression), fontsize=10)
+        for axes, p_rate in zip(row, _PICTURED_P_RATES, strict=True):
+            axes.imshow(deformation_image(*faces, p_rate))
+            axes.set(xticks=[], yticks=[], frame_on=False)
+    for axes, p_rate in zip(panels[0], _PICTURED_P_RATES, strict=True):
+        axes.set_title(f"p = {p_rate:g}")

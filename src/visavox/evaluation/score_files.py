@@ -1,0 +1,184 @@
+"""Other systems' score files, and our own, as `Scores`."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from visavox.core import InputError
+from visavox.evaluation.report.tables import unguard
+from visavox.evaluation.score_layouts import Layout, read_layout
+from visavox.evaluation.scores import UNNAMED, Pairs, Scores, labelled, pair_keys
+from visavox.media.text import Labels
+
+_LIST_WORD = re.compile(
+    r"(?<![a-z])(?:(genuines?|gen|true|targets?|mated|clients?|positives?|pos|gscores)"
+    r"|impost[oe]rs?|imp|false|non[-_ ]?(?:targets?|mated)|negatives?|neg|iscores)(?![a-z])",
+    re.IGNORECASE,
+)
+_SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average"}
+
+
+def read_scores(paths: Sequence[Path]) -> list[tuple[Scores, bool | None]]:
+    """Each matcher's scores as written, named by its file's stem, and whether its header says they are distances."""
+    layouts = [read_layout(path, plain_list=bool(_LIST_WORD.search(path.stem))) for path in dict.fromkeys(paths)]
+    keys = [layout for layout in layouts if layout.columns and "score" not in layout.columns]
+    lists = [layout for layout in layouts if set(layout.columns) == {"score"}]
+    found = list(_paired_lists(lists))
+    for layout in layouts:
+        if layout not in keys + lists:
+            found += [(layout, scores) for scores in (_columns(layout, keys) if layout.columns else [_matrix(layout)])]
+    if not found:
+        raise keys[0].table.error(keys[0].table.sample[0].number, "no column holds scores")
+    names = _distinct_names(found)
+    return [
+        (_checked(layout, replace(scores, name=name)), layout.holds_distances)
+        for (layout, scores), name in zip(found, names, strict=True)
+    ]
+
+
+def _matrix(layout: Layout) -> Scores:
+    """Rows are probes and columns are references; equal names are one person."""
+    table = layout.table
+    assert table.header
+    first = next(column for column, cell in enumerate(table.sample[0].cells) if cell)
+    headed = [column for column, name in enumerate(table.header.cells) if name and column > first]
+    lines, numbers, (rows,) = table.columns(headed, [first])
+    columns = labelled(table.header.cells[column] for column in headed)
+    for line, name in zip(lines, (rows.names[code] for code in rows.codes), strict=True):
+        if not name or (name.casefold().rstrip(":") in _SUMMARY_ROWS and name not in columns.names):
+            raise table.error(line, f"the row {name!r} is a summary: delete it" if name else "the row has no name")
+    # A repeated name is another capture of that person.
+    captures = _numbered(rows), _numbered(columns)
+    probes, probe_people = (Labels(np.repeat(each.codes, len(headed)), each.names) for each in (captures[0], rows))
+    references, people = (Labels(np.tile(each.codes, len(lines)), each.names) for each in (captures[1], columns))
+    pairs = Pairs.of(probes, probe_people, references, people)
+    return Scores(table.path.stem, numbers.ravel(), pairs.same_person(), pairs)
+
+
+def _numbered(labels: Labels) -> Labels:
+    turns: dict[int, int] = defaultdict(int)
+    names = []
+    for code in labels.codes.tolist():
+        turns[code] += 1
+        names.append(labels.names[code] + (f" ({turns[code]})" if turns[code] > 1 else ""))
+    return labelled(names)
+
+
+def _columns(layout: Layout, keys: Sequence[Layout]) -> Iterator[Scores]:
+    lines, numbers, written = layout.read()
+    text = {role: Labels(column.codes, [unguard(name) for name in column.names]) for role, column in written.items()}
+    genuine = layout.truth(lines, text["label"]) if "label" in text else None
+    if genuine is None and not {"probe_person", "reference_person"} <= set(text):
+        genuine = _look_up(layout, lines, text, keys)
+    if "matcher" not in text:
+        yield _trials(layout.table.path.stem, numbers[:, 0], genuine, text)
+        return
+    for code, name in enumerate(text["matcher"].names):
+        own = text["matcher"].codes == code
+        columns = {role: Labels(column.codes[own], column.names) for role, column in text.items()}
+        yield _trials(name, numbers[own, 0], None if genuine is None else genuine[own], columns)
+
+
+def _trials(name: str, values: np.ndarray, genuine: np.ndarray | None, text: dict[str, Labels]) -> Scores:
+    text = {role: column for role, column in text.items() if column.names[column.codes[0]] != UNNAMED}
+    if {"probe_person", "reference_person"} <= set(text):
+        probes, references = (text.get(side, text[f"{side}_person"]) for side in ("probe", "reference"))
+        pairs = Pairs.of(probes, text["probe_person"], references, text["reference_person"])
+        return Scores(name, values, pairs.same_person() if genuine is None else genuine, pairs)
+    assert genuine is not None
+    named = {"probe", "reference"} <= set(text)
+    return Scores(name, values, genuine, Pairs.linked(text["probe"], text["reference"], genuine) if named else None)
+
+
+def _look_up(layout: Layout, lines: np.ndarray, text: dict[str, Labels], keys: Sequence[Layout]) -> np.ndarray:
+    """Truth from a file of true pairs, or from a trial list. Kaldi's puts the reference first, so `text` is swapped."""
+    key = _key_of(layout, text, keys)
+    key_lines, _, listed = key.read()
+    if "label" in listed and not layout.table.header:
+        text["probe"], text["reference"] = text["reference"], text["probe"]
+    sides = []
+    for side in ("probe", "reference"):
+        codes = {name: code for code, name in enumerate(text[side].names)}
+        sides.append(np.array([codes.get(name, len(codes)) for name in listed[side].names])[listed[side].codes])
+    scored, known = pair_keys(text["probe"].codes, text["reference"].codes), pair_keys(*sides)
+    if not (found := np.isin(known, scored)).all():
+        raise key.table.error(key_lines[found.argmin()], f"{layout.table.path.name} has no score for this pair")
+    if "label" not in listed:
+        return np.isin(scored, known)
+    if not (found := np.isin(scored, known)).all():
+        raise layout.table.error(lines[found.argmin()], f"{key.table.path.name} has no label for this pair")
+    return np.isin(scored, known[key.truth(key_lines, listed["label"])])
+
+
+def _key_of(layout: Layout, text: dict[str, Labels], keys: Sequence[Layout]) -> Layout:
+    path = layout.table.path
+    keys = [key for key in keys if {"probe", "reference"} <= set(key.columns) & set(text)]
+    if not keys:
+        cause = "nothing says which trials are genuine: add a label column, or give the file of true pairs too"
+        raise layout.table.error(layout.table.sample[0].number, cause)
+    shared = [len(os.path.commonprefix([str(path), str(key.table.path)])) for key in keys]  # noqa: RUF071
+    if shared.count(max(shared)) > 1:
+        raise InputError(path, "several files of true pairs could be this one's: start its name and theirs alike")
+    return keys[shared.index(max(shared))]
+
+
+def _paired_lists(lists: Sequence[Layout]) -> Iterator[tuple[Layout, Scores]]:
+    """exp1_true.txt and exp1_false.txt are the matcher exp1."""
+    groups: dict[tuple[Path, str], list[tuple[bool, Layout]]] = defaultdict(list)
+    for layout in lists:
+        path = layout.table.path
+        if not (words := list(_LIST_WORD.finditer(path.stem))):
+            raise InputError(path, "a plain list of scores needs `genuine` or `impostor` in its file name")
+        name = (path.stem[: words[-1].start()] + path.stem[words[-1].end() :].lstrip("-_. ")).strip("-_. ")
+        groups[path.parent, name or "scores"].append((bool(words[-1][1]), layout))
+    for (_, name), members in groups.items():
+        if sorted(kind for kind, _ in members) != [False, True]:
+            cause = "give one list of genuine scores with one of impostor scores, named alike: a_genuine, a_impostor"
+            raise InputError(members[0][1].table.path, cause)
+        parts = [layout.read()[1][:, 0] for _, layout in members]
+        genuine = np.repeat([kind for kind, _ in members], [len(part) for part in parts])
+        yield members[0][1], Scores(name, np.concatenate(parts), genuine)
+
+
+def _distinct_names(found: Sequence[tuple[Layout, Scores]]) -> list[str]:
+    """Where stems clash, the folder tells them apart, and then the whole path."""
+    names = [scores.name for _, scores in found]
+    for prefix in (lambda path: path.absolute().parent.name, str):
+        names = [
+            f"{prefix(layout.table.path)}/{scores.name}" if names.count(name) > 1 else name
+            for name, (layout, scores) in zip(names, found, strict=True)
+        ]
+    return names
+
+
+def _checked(layout: Layout, scores: Scores) -> Scores:
+    if scores.pairs:
+        _refuse_lookalikes(layout, scores.pairs)
+    if not scores.has_both_kinds:
+        absent = "impostor trial" if scores.genuine.any() else "genuine trial: no label or name marks one"
+        raise InputError(layout.table.path, f"{scores.name} has no {absent}")
+    finite = scores.values[np.isfinite(scores.values)]
+    if not finite.size:
+        raise InputError(layout.table.path, f"{scores.name} has no finite score")
+    # An infinity keeps its place in the order, just past the other scores.
+    ends = np.nextafter([finite.min(), finite.max()], [-np.inf, np.inf])
+    return replace(scores, values=np.clip(scores.values, *ends, out=scores.values))
+
+
+def _refuse_lookalikes(layout: Layout, pairs: Pairs) -> None:
+    """Taken as typed, Ada's probes would be a stranger's when ada is enrolled."""
+    enrolled = {pairs.people[owner] for owner in pairs.references.owners}
+    spellings = {_loosely(name): name for name in enrolled}
+    for name in (pairs.people[owner] for owner in pairs.probes.owners):
+        if name not in enrolled and (other := spellings.get(_loosely(name))):
+            raise InputError(layout.table.path, f"{name!r} is also spelt {other!r}; use one spelling")
+
+
+def _loosely(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".").lstrip("0")
