@@ -43,9 +43,7 @@ _MEDIAPIPE = Layout(
     rigid=(33, 263, 133, 362, 168, 1, 2),
     metric=False,
 )
-_KINECT = Layout(
-    ((687, 19, 91), (687, 1072, 91), (687, 10, 91), (687, 8, 91)), rigid=(1117, 469, 843, 210, 24, 18, 14)
-)
+_KINECT = Layout(((687, 19, 91), (687, 1072, 91), (687, 10, 91), (687, 8, 91)), rigid=(1117, 469, 843, 210, 24, 18, 14))
 LAYOUTS = {68: _MULTI_PIE, 468: _MEDIAPIPE, 478: _MEDIAPIPE, KINECT_LANDMARKS: _KINECT}
 
 

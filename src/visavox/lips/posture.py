@@ -28,35 +28,38 @@ def correct_posture(lips: np.ndarray, rigid: np.ndarray | None = None) -> np.nda
     the clip's mean lip plane ends up upright, so that tracks of different layouts compare.
     """
     origin = ((_RIGHT + _LEFT) / 2 @ lips)[:, None]
-    axes = _axes((_LEFT - _RIGHT) @ lips, _UPWARD @ lips)  # Eqs. 11-14, for yaw and roll at once
+    axes = _axes((_LEFT - _RIGHT) @ lips)  # Eqs. 11-14, for yaw and roll at once
     posed = (lips - origin) @ axes
-    steady = _nodded(posed, _nod(posed if rigid is None else (rigid - origin) @ axes))
+    steady = _nodded(posed, _nods(posed if rigid is None else (rigid - origin) @ axes))
     _, up, out = _UPWARD @ steady.mean(axis=0)
+    _require_extent(np.hypot(up, out))
     upright = _nodded(steady, np.array([-np.arctan2(out, up)]))
     if upright[..., 2].mean() < 0:  # lips stand in front of their corners, so these axes were left-handed
         upright[..., 2] *= -1
     return upright
 
 
-def _axes(across: np.ndarray, upward: np.ndarray) -> np.ndarray:
-    """Rotations (frames, 3, 3) whose columns are the mouth's x, y and z."""
-    x = _unit(across)
-    z = _unit(np.cross(x, upward))
-    return np.stack([x, np.cross(z, x), z], axis=2)
+def _axes(across: np.ndarray) -> np.ndarray:
+    """Rotations (frames, 3, 3) whose first column runs across the mouth. The turn about that line is arbitrary."""
+    width = np.linalg.norm(across, axis=1, keepdims=True)
+    _require_extent(width.min())
+    x = across / width
+    y = np.cross(x, np.eye(3)[np.abs(x).argmin(axis=1)])
+    y /= np.linalg.norm(y, axis=1, keepdims=True)
+    return np.stack([x, y, np.cross(x, y)], axis=2)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    length = np.linalg.norm(vectors, axis=1, keepdims=True)
-    if not (length > _MIN_EXTENT_MM).all():
+def _require_extent(extent_mm: float) -> None:
+    if not extent_mm > _MIN_EXTENT_MM:
         raise UnusableCaptureError("the landmarks do not form a mouth")
-    return vectors / length
 
 
-def _nod(points: np.ndarray) -> np.ndarray:
-    """The turn about x (frames,) that best lays each frame's points on their mean over the clip."""
+def _nods(points: np.ndarray) -> np.ndarray:
+    """The turns about x (frames,) that best lay each frame's points on their mean over the clip."""
     side_view = points[..., 1] + 1j * points[..., 2]
     side_view -= side_view.mean(axis=1, keepdims=True)
-    return np.angle(side_view.conj() @ side_view.mean(axis=0))
+    onto_first = np.exp(1j * np.angle(side_view.conj() @ side_view[0]))
+    return np.angle(side_view.conj() @ (onto_first @ side_view))
 
 
 def _nodded(points: np.ndarray, angles: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Fitting the lip embedding, and the lip paper's networks and experiments."""
