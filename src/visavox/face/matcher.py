@@ -1,0 +1,83 @@
+"""The default face matcher: regional partial ICP and a learned vector, in one raw score."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visavox.core import InputError, Model, Scan, Template
+from visavox.face import grid
+from visavox.face.embedding import ShapeSpace
+from visavox.face.posing import Poser
+from visavox.face.regions import Regions
+from visavox.face.rendering import Rendering
+
+KIND = "regional-icp"
+CONDITION = "scan"
+MAX_SURFACES = 8  # a person's best; each more costs time and gives a stranger another try
+
+_TELLING = grid.ellipse(22, 58, 58)
+_HALF_QUALITY_NOISE_MM = 1.8
+
+
+class Measures(NamedTuple):
+    """What is taken from a scan before anything about people is learned."""
+
+    coefficients: np.ndarray  # (modes,)
+    surface: bytes
+    quality: float
+
+
+class FaceMatcher:
+    def __init__(self, model: Model) -> None:
+        self._arrays, self._settings = model.arrays, model.settings
+        self._poser = Poser(model.arrays["mean_face"])
+        self._shapes = ShapeSpace(model.arrays["mean_face"], model.arrays["modes"])
+        self._regions = Regions(model.arrays["mean_face"], model.settings["regions"])
+
+    def extract(self, sample: Scan) -> Template:
+        return self.template_of(self.measure(sample))
+
+    def measure(self, scan: Scan) -> Measures:
+        return self.measure_posed(self._poser.pose(scan))
+
+    def measure_posed(self, face: Rendering) -> Measures:
+        fit = self._shapes.fit(face.depth)
+        noise_mm = face.noise_mm / np.sqrt(face.filled)  # fewer points leave more of their noise in the surface
+        quality = np.isfinite(fit.skin)[_TELLING].mean() / (1 + (noise_mm / _HALF_QUALITY_NOISE_MM) ** 2)
+        return Measures(fit.coefficients, grid.pack(fit.skin), float(quality))
+
+    def template_of(self, measures: Measures) -> Template:
+        vector = (measures.coefficients - self._arrays["centre"]) @ self._arrays["projection"]
+        return Template(_unit(vector), measures.quality, CONDITION, (measures.surface,))
+
+    def pool(self, templates: Sequence[Template]) -> Template:
+        ordered = sorted(templates, key=lambda each: (-each.quality, each.vector.tobytes()))
+        vector = np.sum([each.quality * each.vector for each in ordered], axis=0)
+        surfaces = tuple(dict.fromkeys(surface for each in ordered for surface in each.details))
+        return Template(_unit(vector), ordered[0].quality, CONDITION, surfaces[:MAX_SURFACES])
+
+    def score(
+        self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None
+    ) -> np.ndarray:
+        cosines = np.einsum("ij,j->i", vectors, probe.vector).astype(np.float64)  # unlike BLAS, alike in any batch
+        if details is None or not len(vectors):
+            return np.polyval(self._settings["estimate"], cosines)
+        return self._settings["vector_weight"] * cosines + self.surface_scores(probe, details)
+
+    def surface_scores(self, probe: Template, details: Sequence[Sequence[bytes]]) -> np.ndarray:
+        """ICP's part of the score (people,): a person's best surface, averaged over the probe's."""
+        surfaces = [surface for own in details for surface in own]
+        firsts = np.cumsum([0, *map(len, details[:-1])])
+        scores = [self._regions.similarity(surface, surfaces) for surface in probe.details]
+        return np.maximum.reduceat(scores, firsts, axis=1).mean(axis=0)
+
+
+def load_matcher(model: Model) -> FaceMatcher:
+    if model.kind != KIND:
+        raise InputError(model.id, "this version of Visavox does not know that kind of face model; upgrade it")
+    return FaceMatcher(model)
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return (vector / max(float(np.linalg.norm(vector)), 1e-9)).astype(np.float32)
