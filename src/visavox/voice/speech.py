@@ -1,6 +1,7 @@
 """Finding the speech in a recording, and refusing a recording that holds none."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,6 +40,15 @@ class Speech:
     @property
     def seconds(self) -> float:
         return len(self.frames) / FRAMES_PER_S
+
+    def pieces(self, frames: int) -> list["Speech"]:
+        """Equal pieces of about this many frames. A model sees what it was trained on, and memory stays flat."""
+        edges = np.linspace(0, len(self.frames), 1 + max(1, round(len(self.frames) / frames))).astype(int)
+        return [self[start:stop] for start, stop in pairwise(edges)]
+
+    def __getitem__(self, kept: slice) -> "Speech":
+        arrays = self.frames[kept], self.power[kept], self.pitch_hz[kept], self.periodicity[kept]
+        return Speech(*arrays, self.snr_db, self.narrowband)
 
 
 def find_speech(audio: Audio) -> Speech:

@@ -1,0 +1,85 @@
+"""The training speech, session by session, and the choice of people who are kept out of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from visavox import media
+from visavox.core import Audio, Modality, UnusableCaptureError
+from visavox.evaluation.manifest import Row
+from visavox.voice.spectra import RATE_HZ
+from visavox.voice.speech import Speech, find_speech
+
+_MOST_HELD_OUT = 100  # of each kind; more would slow the calibration and hardly change it
+_LONGEST_SESSION_S = 180  # more of one day adds little, and memory is finite
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """The files of one person on one day."""
+
+    person: str
+    session: str
+    paths: tuple[Path, ...]
+
+    def recordings(self) -> Iterator[np.ndarray]:
+        """The sound in each file that has any, up to three minutes in all."""
+        room = _LONGEST_SESSION_S * RATE_HZ
+        for path in self.paths:
+            for sample in media.read(path, [Modality.VOICE]).samples:
+                if isinstance(sample, Audio) and np.isfinite(sample.samples).all():
+                    yield sample.samples[:room]
+                    room -= len(sample.samples)
+            if room <= 0:
+                return
+
+    def samples(self) -> np.ndarray:
+        return np.concatenate([np.empty(0, np.float32), *self.recordings()])
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """All the speech of a sitting."""
+
+    magnitudes: np.ndarray  # (frames, 257) float16, which has the range for roots of power but not for power
+    pitch_hz: np.ndarray  # (frames,)
+    periodicity: np.ndarray  # (frames,)
+
+    def __len__(self) -> int:
+        return len(self.magnitudes)
+
+    def power(self, frames: slice | np.ndarray) -> np.ndarray:
+        return np.square(self.magnitudes[frames].astype(np.float32))
+
+
+def sittings_of(rows: Sequence[Row]) -> list[Sitting]:
+    paths = defaultdict(list)
+    for row in rows:
+        paths[row.person, row.session].append(row.path)
+    return [Sitting(person, session, tuple(paths[person, session])) for person, session in sorted(paths)]
+
+
+def held_out_people(sittings: Sequence[Sitting]) -> set[str]:
+    """A third of the people heard on several days, and a seventh of the rest."""
+    days = Counter(sitting.person for sitting in sittings)
+    people = np.random.default_rng(0).permutation(sorted(days)).tolist()
+    several = [person for person in people if days[person] > 1]
+    single = [person for person in people if days[person] == 1]
+    return {*several[2::3][:_MOST_HELD_OUT], *single[6::7][:_MOST_HELD_OUT]}
+
+
+def read_session(_: None, sitting: Sitting) -> Session | None:
+    """For `Workers.map`. None if the sitting holds no speech."""
+    found = [speech for samples in sitting.recordings() if (speech := speech_in(samples))]
+    arrays = [(np.sqrt(each.power).astype(np.float16), each.pitch_hz, each.periodicity) for each in found]
+    return Session(*map(np.concatenate, zip(*arrays, strict=True))) if found else None
+
+
+def speech_in(samples: np.ndarray) -> Speech | None:
+    with suppress(UnusableCaptureError):
+        return find_speech(Audio(samples, RATE_HZ))
+    return None

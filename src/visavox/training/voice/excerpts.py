@@ -1,0 +1,50 @@
+"""Stretches of each training voice, as recorded and through simulated channels, described by every part."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from visavox.core import Model
+from visavox.training.voice.augment import WARPS
+from visavox.training.voice.channels import Channel
+from visavox.training.voice.corpus import Sitting, speech_in
+from visavox.voice.parts import describers
+from visavox.voice.spectra import RATE_HZ
+from visavox.voice.speech import Speech
+
+_STRETCH_S = 8.5
+_WARPS = WARPS[:3]
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    voice: tuple[str, float]  # the person and the warp
+    narrowband: bool
+    vectors: dict[str, np.ndarray]  # by part: (pieces, length)
+
+
+def describe_excerpts(model: Model, sitting: Sitting) -> list[Excerpt]:
+    """For `Workers.map`."""
+    parts, excerpts = describers(model), []
+    for warp, speech in _stretches(sitting):
+        pieces = speech.pieces(model.settings["piece_frames"])
+        vectors = {name: np.stack([describe(piece, warp) for piece in pieces]) for name, describe in parts.items()}
+        excerpts.append(Excerpt((sitting.person, warp), speech.narrowband, vectors))
+    return excerpts
+
+
+def _stretches(sitting: Sitting) -> Iterator[tuple[float, Speech]]:
+    """For each warp, one degraded stretch and up to three clean ones, spread over the sitting."""
+    samples, length = sitting.samples(), int(_STRETCH_S * RATE_HZ)
+    if len(samples) < RATE_HZ:
+        return
+    random = np.random.default_rng(zlib.crc32(f"{sitting.person}/{sitting.session}".encode()))
+    count = int(np.clip(len(samples) // (2 * length), 2, 4))
+    for warp in _WARPS:
+        starts = (np.arange(count) + random.random()) / count * max(0, len(samples) - length)
+        for number, start in enumerate(random.permutation(starts).astype(int)):
+            channel = Channel() if number else Channel.drawn(random)
+            if speech := speech_in(channel(samples[start : start + length], random)):
+                yield warp, speech

@@ -1,0 +1,96 @@
+"""Fitting a voice model to recordings of many people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from visavox.core import InputError, Modality, Model, Progress, require
+from visavox.evaluation.manifest import Row
+from visavox.gallery.workers import Workers
+from visavox.scoring.calibration import calibrated
+from visavox.training.voice import backend
+from visavox.training.voice.corpus import Session, Sitting, held_out_people, read_session, sittings_of
+from visavox.training.voice.excerpts import Excerpt, describe_excerpts
+from visavox.training.voice.scenarios import scenario_trials
+from visavox.voice.conditions import NARROWBAND, WIDEBAND
+from visavox.voice.matcher import KIND
+from visavox.voice.parts import NETWORK, Whitener
+from visavox.voice.supervector import View
+
+VIEWS = {"wide": View(32, 60, 7600, 700, 18, 18), "telephone": View(26, 250, 3500, 1400, 15, 15)}
+COMPONENTS = {"wide": 128, "telephone": 64}
+WEIGHTS = {WIDEBAND: {"wide": 0.75, "telephone": 0.25}, NARROWBAND: {"telephone": 1.0}}
+_NUISANCE_DIRECTIONS, _COHORT_DIRECTIONS = 200, 128
+_CAUTION = 0.5
+_LEAST_PEOPLE, _LEAST_TO_CALIBRATE = 4, 8
+_MOST_STEPS, _PASSES = 2200, 17
+
+
+def train(rows: Sequence[Row], workers: Workers, progress: Progress, steps: int | None = None) -> Model:
+    """A model from the sound in these rows, calibrated if enough people can be held out.
+
+    `steps` is how long the network trains; by default 17 passes over the speech, up to 2,200 steps.
+    """
+    require("torch", "train")
+    sittings = sittings_of(rows)
+    held_out = held_out_people(sittings)
+    if len(held_out) < _LEAST_TO_CALIBRATE:
+        held_out = set()
+    training = [sitting for sitting in sittings if sitting.person not in held_out]
+    model = _fit_parts(_read_people(training, workers, progress), steps, progress)
+    model = replace(model, settings={**model.settings, "training_people": sorted({row.person for row in rows})})
+    model = _with_backend(model, _describe(model, training, workers, progress))
+    groups = scenario_trials(model, [each for each in sittings if each.person in held_out], workers, progress)
+    model = calibrated(model, groups, f"{len(held_out)} held-out speakers", _CAUTION)
+    return model if model.calibration and model.calibration["curves"] else replace(model, calibration=None)
+
+
+def _read_people(sittings: Sequence[Sitting], workers: Workers, progress: Progress) -> list[list[Session]]:
+    people: dict[str, list[Session]] = {}
+    for done, (sitting, session) in enumerate(zip(sittings, workers.map(read_session, sittings, None), strict=True), 1):
+        if session:
+            people.setdefault(sitting.person, []).append(session)
+        progress("Finding the speech", done, len(sittings))
+    enough = sum(sum(map(len, sessions)) >= 500 for sessions in people.values())
+    if enough < _LEAST_PEOPLE:
+        cause = f"a voice model needs {_LEAST_PEOPLE} people with 5 s of speech each, and there are {enough}"
+        raise InputError("the training data", cause)
+    return list(people.values())
+
+
+def _fit_parts(people: Sequence[Sequence[Session]], steps: int | None, progress: Progress) -> Model:
+    from visavox.training.voice.network import FRAMES_PER_STEP, train_network
+
+    sessions = [session for days in people for session in days]
+    steps = steps or min(_MOST_STEPS, 1 + _PASSES * sum(map(len, sessions)) // FRAMES_PER_STEP)
+    layers = train_network(people, steps, progress).layers()
+    arrays = _prefixed(f"{NETWORK}.layers", {name: array.astype(np.float16) for name, array in layers.items()})
+    for done, (name, view) in enumerate(VIEWS.items(), 1):
+        arrays |= _prefixed(f"{name}.background", backend.fit_background(view, COMPONENTS[name], sessions))
+        progress("Fitting the background mixtures", done, len(VIEWS))
+    views = {name: asdict(view) for name, view in VIEWS.items()}
+    settings = {"views": views, "weights": WEIGHTS, "piece_frames": 260, "nearest_in_cohort": 100}
+    return Model(Modality.VOICE, KIND, settings, arrays)
+
+
+def _describe(model: Model, sittings: Sequence[Sitting], workers: Workers, progress: Progress) -> list[Excerpt]:
+    excerpts = []
+    for done, found in enumerate(workers.map(describe_excerpts, sittings, model), 1):
+        excerpts += found
+        progress("Simulating rooms, noise and telephones", done, len(sittings))
+    return excerpts
+
+
+def _with_backend(model: Model, excerpts: Sequence[Excerpt]) -> Model:
+    members = backend.cohort_of(excerpts)
+    arrays = {**model.arrays, "narrowband_members": np.array([each.narrowband for each in members])}
+    for part in excerpts[0].vectors:
+        heard = [each for each in excerpts if part in WEIGHTS[NARROWBAND] or not each.narrowband]
+        whitener = backend.fit_whitener(part, heard, _NUISANCE_DIRECTIONS)
+        arrays |= _prefixed(part, whitener | backend.fit_cohort(part, members, Whitener(whitener), _COHORT_DIRECTIONS))
+    return replace(model, arrays=arrays)
+
+
+def _prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}

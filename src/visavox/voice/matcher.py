@@ -1,0 +1,92 @@
+"""The default voice matcher: the cosines of several parts, added, and normalised against a cohort."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from visavox.core import Audio, InputError, Matcher, Model, Template
+from visavox.voice.conditions import NARROWBAND, WIDEBAND, Heard
+from visavox.voice.packing import pack, packed_cosines, packed_length, unpack
+from visavox.voice.parts import Cohort, Whitener, arrays_of, describers
+from visavox.voice.speech import find_speech
+
+KIND = "voice-supervectors"
+_BANDS = (WIDEBAND, NARROWBAND)
+_STATISTICS = Heard.LENGTH  # where a vector holds the cohort's mean and spread, for each of the two bands
+_PARTS = _STATISTICS + 4  # where its packed parts begin
+
+
+def load_matcher(model: Model) -> Matcher:
+    if model.kind == KIND:
+        return VoiceMatcher(model)
+    from visavox.voice import pretrained
+
+    if model.kind == pretrained.KIND:
+        return pretrained.PretrainedMatcher(model)
+    raise InputError(model.kind, "this version of Visavox does not know that kind of voice model; upgrade it")
+
+
+class VoiceMatcher:
+    """Two wideband templates are compared on all parts; any other pair on those that hear only the telephone band."""
+
+    def __init__(self, model: Model) -> None:
+        self._weights: Mapping[str, Mapping[str, float]] = model.settings["weights"]  # by band, then by part
+        self._piece_frames: int = model.settings["piece_frames"]
+        self._nearest: int = model.settings["nearest_in_cohort"]
+        self._describers = dict(sorted(describers(model).items()))
+        self._whiteners = {name: Whitener(arrays_of(model, name)) for name in self._describers}
+        self._cohorts = {name: Cohort(arrays_of(model, name)) for name in self._describers}
+        self._members = {WIDEBAND: ~model.arrays["narrowband_members"], NARROWBAND: slice(None)}
+        edges = np.cumsum([_PARTS, *(packed_length(each.length) for each in self._whiteners.values())]).tolist()
+        self._spans = dict(zip(self._describers, map(slice, edges, edges[1:]), strict=True))
+
+    def extract(self, sample: Audio) -> Template:
+        speech = find_speech(sample)
+        pieces = speech.pieces(self._piece_frames)
+        parts = {
+            name: self._whiteners[name](sum(describe(piece, 1) for piece in pieces) / len(pieces))
+            for name, describe in self._describers.items()
+        }
+        return self._template(Heard.of(speech), parts)
+
+    def pool(self, templates: Sequence[Template]) -> Template:
+        if len(templates) == 1:
+            return templates[0]
+        vectors = sorted((each.vector for each in templates), key=np.ndarray.tobytes)  # rounding must not see the order
+        heard = [Heard.from_vector(vector) for vector in vectors]
+        pooled = Heard.pooled(heard)
+        parts = {}
+        for name, span in self._spans.items():
+            any_band = name in self._weights[NARROWBAND] or pooled.narrowband
+            weights = [each.seconds if any_band else each.wideband_seconds for each in heard]
+            parts[name] = sum(weight * unpack(vector[span]) for weight, vector in zip(weights, vectors, strict=True))
+        return self._template(pooled, parts)
+
+    def score(
+        self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None
+    ) -> np.ndarray:
+        cosines = {
+            name: packed_cosines(unpack(probe.vector[span]), vectors, span.start) for name, span in self._spans.items()
+        }
+        normalised = []
+        for column, band in zip((_STATISTICS, _STATISTICS + 2), _BANDS, strict=True):
+            score = self._weighted(cosines, band)
+            sides = (probe.vector[column : column + 2], vectors[:, column : column + 2].T)
+            normalised.append(sum((score - mean) / spread for mean, spread in sides) / 2)
+        either_narrow = Heard.from_vector(probe.vector).narrowband | Heard.from_vector(vectors.T).narrowband
+        return np.where(either_narrow, normalised[1], normalised[0])
+
+    def _template(self, heard: Heard, parts: Mapping[str, np.ndarray]) -> Template:
+        packed = {name: pack(part) for name, part in parts.items()}
+        cosines = {name: self._cohorts[name].cosines(unpack(part)) for name, part in packed.items()}
+        statistics = []
+        for band in _BANDS:
+            # The nearest members share the capture's channel, so they show how high that alone lifts a stranger.
+            scores = self._weighted(cosines, band)[self._members[band]]
+            nearest = np.sort(scores)[-self._nearest :]
+            statistics += [nearest.mean(), max(nearest.std(), 1e-3)]
+        vector = np.concatenate([heard.to_vector(), statistics, *packed.values()], dtype=np.float32)
+        return Template(vector, heard.quality, heard.condition)
+
+    def _weighted(self, cosines: Mapping[str, np.ndarray], band: str) -> np.ndarray:
+        return np.sum([weight * cosines[name] for name, weight in self._weights[band].items()], axis=0)

@@ -1,0 +1,125 @@
+"""Speaker models trained elsewhere: any ONNX file that takes Kaldi filter banks as WeSpeaker's do."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from visavox.core import Audio, InputError, Modality, Model, Template, UnusableCaptureError
+from visavox.core.inference import onnx_session
+from visavox.voice.conditions import Heard
+from visavox.voice.spectra import filter_bank
+from visavox.voice.speech import find_speech
+
+KIND = "voice-onnx"
+_BANDS = 80
+_LARGEST_BYTES = 500_000_000  # the gallery carries the model, and SQLite's limit on a value is twice this
+
+WESPEAKER = "Wespeaker/wespeaker-voxceleb-resnet34-LM"
+_WESPEAKER_FILE = "voxceleb_resnet34_LM.onnx"
+_WESPEAKER_REVISION = "f0c48c298fd835726c27956a5d617bad7115627e"
+_WESPEAKER_SHA256 = "7bb2f06e9df17cdf1ef14ee8a15ab08ed28e8d0ef5054ee135741560df2ec068"
+_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*):(?P<file>\w[\w./-]*\.onnx)(@(?P<revision>[\w.-]+))?")
+
+
+def pretrained_model(name: str | os.PathLike[str]) -> Model:
+    """An uncalibrated model that holds the whole ONNX file.
+
+    `name` is a path, "wespeaker", or a Hugging Face file as "owner/repository:file.onnx", optionally with "@revision".
+    A file of the same name in the folder `VISAVOX_MODELS` is used in place of a download.
+    """
+    name = os.fspath(name)
+    if name.lower() in ("wespeaker", WESPEAKER.lower()):
+        path = _fetched(WESPEAKER, _WESPEAKER_FILE, _WESPEAKER_REVISION)
+        graph = _read(path)
+        if hashlib.sha256(graph).hexdigest() != _WESPEAKER_SHA256:
+            raise InputError(path, "its SHA-256 is not that of the published model; delete it and try again")
+    elif not Path(name).exists() and (hub := _HUB_NAME.fullmatch(name)):
+        graph = _read(_fetched(hub["repo"], hub["file"], hub["revision"]))
+    else:
+        graph = _read(Path(name))
+    model = Model(Modality.VOICE, KIND, {"piece_frames": 1000}, {"graph": np.frombuffer(graph, np.uint8)})
+    _check_runs(model, name)
+    return model
+
+
+def kaldi_log_energies(power: np.ndarray) -> np.ndarray:
+    """Kaldi's 80 log mel energies (frames, 80), from `power_spectra`."""
+    return np.log(np.maximum(power @ filter_bank(_BANDS, 20, 8000), np.finfo(np.float32).eps))
+
+
+class PretrainedMatcher:
+    """The cosine between embeddings of the speech frames."""
+
+    def __init__(self, model: Model) -> None:
+        self._session = onnx_session(model.arrays["graph"].tobytes())
+        self._piece_frames: int = model.settings["piece_frames"]
+
+    def embed(self, power: np.ndarray) -> np.ndarray:
+        energies = kaldi_log_energies(power * np.float32(1e8))  # the level of speech in 16-bit samples
+        inputs = {self._session.get_inputs()[0].name: (energies - energies.mean(axis=0))[None]}
+        return self._session.run(None, inputs)[-1][0]
+
+    def extract(self, sample: Audio) -> Template:
+        speech = find_speech(sample)
+        embeddings = [_unit(self.embed(piece.power)) for piece in speech.pieces(self._piece_frames)]
+        return _template(Heard.of(speech), np.sum(embeddings, axis=0))
+
+    def pool(self, templates: Sequence[Template]) -> Template:
+        vectors = np.array(sorted((each.vector for each in templates), key=np.ndarray.tobytes))
+        heard = [Heard.from_vector(vector) for vector in vectors]
+        return _template(Heard.pooled(heard), np.array([each.seconds for each in heard]) @ vectors[:, Heard.LENGTH :])
+
+    def score(
+        self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None
+    ) -> np.ndarray:
+        return np.einsum("pl,l->p", vectors[:, Heard.LENGTH :], probe.vector[Heard.LENGTH :]).astype(np.float64)
+
+
+def _template(heard: Heard, embedding: np.ndarray) -> Template:
+    vector = np.concatenate([heard.to_vector(), _unit(embedding)], dtype=np.float32)
+    return Template(vector, heard.quality, heard.condition)
+
+
+def _unit(embedding: np.ndarray) -> np.ndarray:
+    length = np.linalg.norm(embedding)
+    if not 0 < length < np.inf:
+        raise UnusableCaptureError("the voice model gave no usable embedding")
+    return embedding / length
+
+
+def _check_runs(model: Model, name: str) -> None:
+    try:
+        matcher = PretrainedMatcher(model)
+        shapes = {matcher.embed(np.ones((frames, 257), np.float32)).shape for frames in (70, 100)}
+    except Exception as error:  # ONNX Runtime's errors share no other base
+        raise InputError(name, f"not an ONNX model that takes (batch, frames, {_BANDS}) filter banks") from error
+    if len(shapes) > 1 or len(shapes.pop()) != 1:
+        raise InputError(name, "the model does not give one embedding a recording")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise InputError(path, f"larger than the limit of {_LARGEST_BYTES // 10**6} MB for a voice model")
+        return path.read_bytes()
+    except OSError as error:
+        forms = 'give an ONNX file, "wespeaker" or "owner/repository:file.onnx"'
+        raise InputError(path, f"{error.strerror}; {forms}") from error
+
+
+def _fetched(repo: str, file: str, revision: str | None) -> Path:
+    folder = os.environ.get("VISAVOX_MODELS")
+    if folder and (local := Path(folder, Path(file).name)).is_file():
+        return local
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read at import
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repo, file, revision=revision))
+    except Exception as error:  # the hub's own errors, and those of whichever HTTP client it uses
+        remedy = f"put {Path(file).name} in the folder named by VISAVOX_MODELS"
+        raise InputError(repo, f"could not be downloaded ({type(error).__name__}); {remedy}") from error
