@@ -108,9 +108,10 @@ def test_a_cut_recording_says_so(shared, write, cause, name):
         assert "cut short" in cause(write(name, content[:kept]))
 
 
-def test_a_streamed_wav_has_no_true_size(seeds, write):
+@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0xFFFFFFFF])
+def test_a_streamed_wav_has_no_true_size(seeds, write, size):
     content = bytearray(seeds["sound.wav"])
-    content[4:8] = content[(at := content.index(b"data") + 4) : at + 4] = b"\xff" * 4
+    content[4:8] = content[(at := content.index(b"data") + 4) : at + 4] = size.to_bytes(4, "little")
     assert len(read_audio(write("streamed.wav", bytes(content))).samples) == 1600
 
 

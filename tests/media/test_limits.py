@@ -85,6 +85,7 @@ def test_unpacked_size(seeds, write, cause, monkeypatch):
 def test_points_that_no_header_counts(write, cause):
     assert "2,000,000 points" in cause(write("many.xyz", b"1 2 3\n" * 2_100_000))
     assert "2,000,000 points" in cause(write("many.obj", b"v 1 2 3\n" * 2_100_000))
+    assert "one point a line" in cause(write("endless.xyz", b"1 2 3 " * 100_000))
     assert "2,000,000 points" in cause(Scan(np.broadcast_to(1.0, (10**9, 3))))
 
 

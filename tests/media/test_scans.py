@@ -49,6 +49,10 @@ def test_a_cut_file_says_so(seeds, write, cause, name):
     assert "cut short" in cause(write(name, seeds[name][: len(seeds[name]) * 85 // 100]))
 
 
+def test_a_ply_header_that_repeats_an_element(seeds, write, cause):
+    assert "twice" in cause(write("twice.ply", seeds["text.ply"].replace(b"element face", b"element vertex")))
+
+
 def test_missing_points_are_dropped_with_their_triangles():
     points = np.vstack([[np.nan, 1, 1], POINTS[:3], [0, 0, 0], [0, 0, 0], [1, np.inf, 1], [3e38, 0, 0], POINTS[4]])
     (scan,) = media.read(Scan(points, "mm", np.array([[0, 1, 2], [1, 2, 3], [1, 4, 2], [1, 2, 8], [6, 7, 1]]))).samples

@@ -82,7 +82,7 @@ def survey(path: Path) -> int:
     with open_container(path) as container:
         guessed = container.format.name in _GUESSED_LENGTH
         stated = 0 if guessed else (container.duration or 0) / av.time_base
-        limits.SECONDS.check(stated)
+        limits.SECONDS.check(stated - max(container.start_time or 0, 0) / av.time_base)  # Matroska states the end
         if (video := moving_pictures(container)) is not None and video.codec_context is not None:
             limits.VIDEO_PIXELS.check(video.width * video.height)
         seconds, frames = _measure(container)
@@ -93,20 +93,19 @@ def survey(path: Path) -> int:
 
 
 def _measure(container: InputContainer) -> tuple[float, int]:
+    """When the longest stream ends, and how many frames the video has."""
     video = moving_pictures(container)
-    streams = [stream for stream in (sound(container), video) if stream is not None]
-    ticks = {stream.index: float(stream.time_base or 0) for stream in streams}
-    played = dict.fromkeys(ticks, 0.0)  # timestamps may jump or repeat, and durations may be absent; so both count
-    origin, last, frames = (container.start_time or 0) / av.time_base, 0.0, 0
-    for count, packet in enumerate(container.demux(streams)):
-        index = packet.stream_index
+    ticks = [float(stream.time_base or 0) for stream in container.streams]
+    played = [0.0] * len(ticks)  # timestamps may jump or repeat, and durations may be absent; so both count
+    last, frames = 0.0, 0
+    for count, packet in enumerate(container.demux()):
+        index = packet.stream.index
         duration = (packet.duration or 0) * ticks[index]
         played[index] += duration
         frames += video is not None and index == video.index and packet.size > 0
-        if packet.pts is not None:
-            last = max(last, packet.pts * ticks[index] + duration - origin)
+        last = max(last, (packet.pts or 0) * ticks[index] + duration)
         limits.SECONDS.check(max(played[index], count * limits.SECONDS.most / _MOST_PACKETS))
-    return max(last, *played.values()), frames
+    return max(last, *played), frames
 
 
 def _check_riff_size(path: Path) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from visavox.core import Scan
 from visavox.media import limits
 from visavox.media.formats import bnt_layout
-from visavox.media.numerals import parse_numbers
+from visavox.media.numerals import count_words, parse_numbers
 from visavox.media.polygons import fan_triangles, joined
 from visavox.media.refusal import RefusalError, cut_short
 
@@ -69,7 +69,9 @@ def _vrml_shapes(text: bytes, points_lead: bool) -> list[dict[str, np.ndarray]]:
         elif not part["closed"]:
             raise cut_short("a list of numbers never ends")
         elif part["points"] or has_faces:
-            shapes[-1]["points" if part["points"] else "faces"] = parse_numbers(part["numbers"].replace(b",", b" "))
+            numbers = part["numbers"].replace(b",", b" ")
+            limits.POINTS.check(count_words(numbers) / 3 if part["points"] else 0)
+            shapes[-1]["points" if part["points"] else "faces"] = parse_numbers(numbers)
     return shapes
 
 

@@ -79,7 +79,7 @@ def _units_a_metre(camera: dict[str, Any]) -> float:
         if not (isinstance(scale, float) and 1 <= scale < math.inf):
             raise RefusalError("its JSON's depth_scale must be units a metre: 1000 for mm, not 0.001")
         return scale
-    unit = str(camera.get("depth_unit", "mm")).lower()
+    unit = str(camera.get("depth_unit", "mm")).strip().lower()
     if unit not in _UNITS_A_METRE:
         raise RefusalError("its JSON's depth_unit must be mm, cm or m; give any other as depth_scale, in units a metre")
     return _UNITS_A_METRE[unit]

@@ -45,7 +45,11 @@ def parse_rows(text: bytes) -> Rows:
 
 def parse_numbers(text: bytes) -> np.ndarray:
     """Every number, as float64, of text that holds only numbers."""
-    return _convert(text, int(np.count_nonzero(_word_starts(np.frombuffer(text, np.uint8)))))
+    return _convert(text, count_words(text))
+
+
+def count_words(text: bytes) -> int:
+    return int(np.count_nonzero(_word_starts(np.frombuffer(text, np.uint8))))
 
 
 def as_indices(values: np.ndarray) -> np.ndarray:

@@ -71,6 +71,8 @@ def _parse_header(header: str) -> tuple[str, list[_Element]]:
                 elements[-1].properties.append(_Property(name, np.dtype(order + _TYPES[kind]), counter))
             case ["format" | "element" | "property", *_]:
                 raise RefusalError(f"its PLY header has a faulty line: '{excerpt(line, 60)}'")
+    if len({element.name for element in elements}) < len(elements):
+        raise RefusalError("its PLY header names one element twice")
     while elements and elements[-1].name not in ("vertex", "face"):
         elements.pop()
     return encoding, [element for element in elements if element.count and element.properties]

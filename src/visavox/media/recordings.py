@@ -22,12 +22,8 @@ from visavox.media.refusal import RefusalError, naming
 
 def read_recording(name: str, modalities: Collection[Modality], progress: Progress) -> list[Sample | SetAside]:
     frames = survey(Path(name))
-    found: list[Sample | SetAside] = []
-    if Modality.VOICE in modalities:
-        found.append(_voice(name))
-    if Modality.LIPS in modalities and frames:
-        found.append(_lips(name, frames, progress))
-    return found
+    lips = [_lips(name, frames, progress)] if Modality.LIPS in modalities and frames else []  # its limits come first
+    return [_voice(name), *lips] if Modality.VOICE in modalities else [*lips]
 
 
 def track_file(path: Path, progress: Progress = no_progress) -> LipTrack:

@@ -16,14 +16,13 @@ from visavox.media.samples import sensor_of
 from visavox.media.text import Table, is_number, read_table
 
 _OPENFACE_COLUMNS = [f"{axis}_{landmark}" for landmark in range(68) for axis in "XYZ"]
+_LONGEST_LINE = 1 << 15  # bytes; OpenFace writes about 8,000
 _FRAME_RATE = 30  # a Kinect's, and the default where a track has no times
-_AXIS_HEADING = re.compile(r"\W*(?:(?:points?|pos|position|vertex|coord)[\W_]*)?([xyz])(?:[\W_]+(m|cm|mm))?\W*")
+_AXIS_HEADING = re.compile(r"\W*(?:(?:points?|pos|position|vertex|coord)[\W_]*)?([xyz])(?:[\W_]+(?:m|cm|mm))?\W*")
 
 
 def read_delimited(path: Path) -> Scan | LipTrack:
-    lines = _count_lines(path)
-    limits.POINTS.check(lines - 1)
-    table = read_table(path)
+    table, lines = _table(path)
     if _is_openface(table):
         limits.FRAMES.check(lines - 1)
         return _openface_track(table)
@@ -33,7 +32,7 @@ def read_delimited(path: Path) -> Scan | LipTrack:
 
 
 def holds_coordinates(path: Path) -> bool:
-    table = read_table(path)
+    table, _ = _table(path)
     return _is_openface(table) or bool(_axis_columns(table))
 
 
@@ -67,14 +66,20 @@ def _listed_indices(path: Path) -> np.ndarray:
 
 def _frame(path: Path) -> np.ndarray:
     with naming(path):
-        table = read_table(path)
+        table, _ = _table(path)
         return table.numbers(_axis_columns(table))
 
 
-def _count_lines(path: Path) -> int:
+def _table(path: Path) -> tuple[Table, int]:
+    """The table and its number of line breaks, which are counted first as that is quick."""
+    lines = 0
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(1 << 20), b"")
-        return sum(block.count(b"\n") or block.count(b"\r") for block in blocks)
+        while block := file.read(_LONGEST_LINE):
+            breaks = block.count(b"\n") or block.count(b"\r")
+            if not breaks and len(block) == _LONGEST_LINE:
+                raise RefusalError(f"a line is over {_LONGEST_LINE:,} bytes long; write one point a line")
+            limits.POINTS.check((lines := lines + breaks) - 1)
+    return read_table(path), lines
 
 
 def _axis_columns(table: Table) -> list[int]:
@@ -83,13 +88,18 @@ def _axis_columns(table: Table) -> list[int]:
     axes = [heading and heading[1] for heading in headings]
     if all(axes.count(axis) == 1 for axis in "xyz"):
         return [axes.index(axis) for axis in "xyz"]
-    if table.width < 3 or not any(all(map(is_number, line.cells[:3])) for line in table.sample):
+    if table.width < 3 or not any(_looks_like_point(line.cells) for line in table.sample):
         raise RefusalError("a table whose rows are not x, y and z")
     if table.width > 3 and (table.header or _counts_rows(table)):
         raise RefusalError(f"it is not clear which of its {table.width} columns are x, y and z; head them so")
     if table.width > 12:
         raise RefusalError(f"a table of {table.width} columns is neither a cloud (x, y, z) nor OpenFace's output")
     return [0, 1, 2]
+
+
+def _looks_like_point(cells: list[str]) -> bool:
+    """One faulty cell is let through, for the table's reader to name."""
+    return is_number(cells[0]) and any(map(is_number, cells[1:3]))
 
 
 def _counts_rows(table: Table) -> bool:

@@ -11,6 +11,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from visavox.core import UnusableCaptureError
 from visavox.media import limits
 from visavox.media.containers import decoded, moving_pictures, open_container
 from visavox.media.refusal import RefusalError
@@ -63,7 +64,9 @@ def pictures(path: Path) -> Iterator[Picture]:
         stream = moving_pictures(container)
         if stream is None:
             raise RefusalError("it holds no video")
-        if stream.codec_context is not None and not stream.width:  # as the decoder reports a size far over the limit
+        if stream.codec_context is None:
+            raise UnusableCaptureError("the video is in a codec that cannot be decoded")
+        if not stream.width:  # as the decoder reports a size far over the limit
             raise RefusalError(f"it has an unknown number of pixels in a frame, or over {limits.VIDEO_PIXELS.most:,}")
         reformatter, clock = VideoReformatter(), _Clock(1 / float(stream.guessed_rate or _FALLBACK_RATE))
         stored_from_shown = None
