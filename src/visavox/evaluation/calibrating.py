@@ -143,7 +143,7 @@ def _grid(protocol: Protocol, features: Features, recogniser: Recogniser, raw: M
         conditions = np.array([[pair_condition(a, b) for b in kinds[1].names] for a in kinds[0].names], object)
         trials[modality] = Trials(
             raw[modality].reshape(-1, columns),
-            np.outer(*qualities),
+            np.outer(qualities[0], qualities[1]),
             conditions[np.ix_(kinds[0].codes, kinds[1].codes)],
             probe_people[:, None] == np.arange(columns),
         )

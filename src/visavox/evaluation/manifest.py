@@ -85,7 +85,7 @@ def _row(table: Table, line: Line, columns: Mapping[str, int], extras: Mapping[s
     for name, cell in cells.items():
         if not cell and name != "session":
             raise table.error(line.number, f"the {name} is empty")
-        if not cell.isprintable():
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", cell):
             raise table.error(line.number, f"the {name} {cell!r} holds a control character")
     role = column_key(cells.get("role", Role.PROBE))
     if role not in (*Role, "enrol"):

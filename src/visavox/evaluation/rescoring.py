@@ -42,6 +42,7 @@ def analyse_files(
             cautions.append(f"The matchers are not fused: {error}.")
     analyses = [Analysis(each) for each in singles + fused]
     cautions += [_failures(each) for each in analyses if each.failures.count]
+    cautions += filter(None, [_strangers(analyses[0])])
     return Findings(
         f"Scores of {', '.join(each.name for each in singles or fused)}",
         describe(origin),
@@ -71,6 +72,15 @@ def _oriented(scores: Scores, distances: bool | None) -> tuple[Scores, str | Non
         why = ", although its genuine scores are mostly the higher" if lower < 0 else ""
     remark = f"{scores.name} is read as distances{why}. Its scores and thresholds are shown negated."
     return replace(scores, values=-scores.values), remark
+
+
+def _strangers(analysis: Analysis) -> str | None:
+    """A misspelt name makes a stranger too, so the reader should see one."""
+    if not (analysis.searches and analysis.scores.pairs and analysis.searches.strangers.any()):
+        return None
+    strangers = analysis.searches.strangers
+    example = analysis.scores.pairs.probes.names[strangers.argmax()]
+    return f"Probes with no genuine trial count as strangers: {strangers.sum():,}, such as {example}."
 
 
 def _failures(analysis: Analysis) -> str:

@@ -21,7 +21,7 @@ _LIST_WORD = re.compile(
     r"|impost[oe]rs?|imp|false|non[-_ ]?(?:targets?|mated)|negatives?|neg|iscores)(?![a-z])",
     re.IGNORECASE,
 )
-_SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average"}
+_SUMMARIES = {"total", "totals", "sum", "mean", "average", "min", "max"}
 
 
 def read_scores(paths: Sequence[Path]) -> list[tuple[Scores, bool | None]]:
@@ -51,14 +51,22 @@ def _matrix(layout: Layout) -> Scores:
     lines, numbers, (rows,) = table.columns(headed, [first])
     columns = labelled(table.header.cells[column] for column in headed)
     for line, name in zip(lines, (rows.names[code] for code in rows.codes), strict=True):
-        if not name or (name.casefold().rstrip(":") in _SUMMARY_ROWS and name not in columns.names):
+        if not name or _is_summary(name, columns):
             raise table.error(line, f"the row {name!r} is a summary: delete it" if name else "the row has no name")
+    if summaries := [name for name in columns.names if _is_summary(name, rows)]:
+        raise table.error(table.header.number, f"the column {summaries[0]!r} is a summary: delete it")
+    if not set(rows.names) & set(columns.names):
+        raise table.error(table.header.number, "read as a matrix, but no row starts with the name of a column")
     # A repeated name is another capture of that person.
     captures = _numbered(rows), _numbered(columns)
     probes, probe_people = (Labels(np.repeat(each.codes, len(headed)), each.names) for each in (captures[0], rows))
     references, people = (Labels(np.tile(each.codes, len(lines)), each.names) for each in (captures[1], columns))
     pairs = Pairs.of(probes, probe_people, references, people)
     return Scores(table.path.stem, numbers.ravel(), pairs.same_person(), pairs)
+
+
+def _is_summary(name: str, other_side: Labels) -> bool:
+    return name.casefold().rstrip(":") in _SUMMARIES and name not in other_side.names
 
 
 def _numbered(labels: Labels) -> Labels:

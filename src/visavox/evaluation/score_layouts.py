@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visavox.media.text import Labels, Table, column_key, is_number, read_table
+from visavox.media.text import Labels, Table, column_key, is_number, read_table, to_number
 
 _TRUE_WORDS = {"target", "tgt", "genuine", "true", "mated", "match", "same", "client", "yes"}
 _FALSE_WORDS = {"nontarget", "imp", "impostor", "imposter", "false", "nonmated", "nonmatch", "different", "no"}
@@ -13,7 +13,7 @@ _DISTANCE_HEADINGS = ("distance", "distances", "dist", "dissimilarity")
 _HEADINGS = {
     "score": ("score", "scores", "similarity", "llr", *_DISTANCE_HEADINGS),
     "label": ("genuine", "label", "target", "is_target", "target_type", "mated", "truth", "class", "key"),
-    "matcher": ("matcher",),
+    "matcher": ("matcher", "system"),
     "probe": ("probe", "probe_template_id", "probe_key", "probe_id", "test_label", "test", "test_id", "query"),
     "probe_person": ("probe_person", "probe_subject_id", "probe_reference_id", "real_id"),
     "reference": (
@@ -64,7 +64,7 @@ class Layout:
 def meaning_of(label: str) -> bool | None:
     """Whether a label marks a genuine trial; None if it is no label."""
     if is_number(label):
-        return {1.0: True, 0.0: False, -1.0: False}.get(float(label.replace(",", ".").replace("\N{MINUS SIGN}", "-")))
+        return {1.0: True, 0.0: False, -1.0: False}.get(to_number(label))
     return True if column_key(label) in _TRUE_WORDS else False if column_key(label) in _FALSE_WORDS else None
 
 
@@ -106,10 +106,9 @@ def _as_matrix(table: Table) -> Table | None:
         names, below = list(filter(None, names)), [line for line in table.sample if line.number > header.number]
         if len(names) < 2 or not below or is_number(corner):
             continue
+        repeated = len(starts.intersection(names)) >= max(2, min(len(below), len(names)) / 2)
         numeric = all(is_number(cell) for cell in list(filter(None, below[-1].cells))[1:3])
-        if numeric and (
-            header is table.header or len(starts.intersection(names)) >= max(2, min(len(below), len(names)) / 2)
-        ):
+        if (repeated and any(map(is_number, below[-1].cells[1:]))) or (numeric and header is table.header):
             return replace(table, header=header, sample=below, width=len(header.cells))
     return None
 
@@ -120,7 +119,8 @@ def _by_position(table: Table, plain_list: bool) -> dict[str, int]:
     ]
     kinds = "".join(_kind(table, column) for column in used)
     if (roles := _roles(kinds, plain_list)) is None:
-        raise table.error(table.sample[0].number, f"not a score file; the formats are {_FORMATS}")
+        row = " ".join(table.sample[0].cells)[:60]
+        raise table.error(table.sample[0].number, f"{row!r} fits no format of scores or trials: {_FORMATS}")
     return {role: column for role, column in zip(roles.split(), used, strict=True) if role != "_"}
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from visavox.core import InputError
 
 HEAD_LINES = 60  # the layout is settled on these, so a title and the header must lie within them
-_HEAD_CHARACTERS = 1 << 24
+_HEAD_LINE_CHARACTERS = 1 << 21
 _BLOCK_CHARACTERS = 1 << 20
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -98,7 +98,7 @@ class Table:
             raise self.error(line, f"{cell[:40]!r} is not a number")
         if ("." if self.decimal_comma else ",") in cell:
             raise self.error(line, f"{cell!r} is ambiguous: write decimals with a point, and no thousands separator")
-        return float(_plain(cell).replace(",", "."))
+        return to_number(cell)
 
     @contextmanager
     def _body(self) -> Iterator[TextIO]:
@@ -157,7 +157,7 @@ def read_table(path: str | os.PathLike[str], headed_by: Sequence[str] = ()) -> T
     """
     path = Path(path)
     with _opened(path) as file:
-        head = list(islice(iter(lambda: file.readline(_HEAD_CHARACTERS // HEAD_LINES * 8), ""), HEAD_LINES))
+        head = list(islice(iter(lambda: file.readline(_HEAD_LINE_CHARACTERS), ""), HEAD_LINES))
         separator = _separator(head)
         lines = list(_split(head, separator, 1))
     if not lines:
@@ -178,6 +178,11 @@ def column_key(name: str) -> str:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(_plain(cell)) is not None
+
+
+def to_number(cell: str) -> float:
+    """Of a cell that `is_number`; a comma is a decimal mark."""
+    return float(_plain(cell).replace(",", "."))
 
 
 def _plain(cell: str) -> str:
