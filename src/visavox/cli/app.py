@@ -2,7 +2,7 @@
 
 import typer
 
-from visavox.cli import files, first_run, recognition, service, training, upkeep
+from visavox.cli import files, first_run, recognition, research, service, training, upkeep
 
 # Plain help: Rich's would take longer to import than all the rest takes to run.
 app = typer.Typer(
@@ -24,6 +24,9 @@ for command in (
     files.track,
     upkeep.people,
     upkeep.remove,
+    research.evaluate,
+    research.scores,
+    research.calibrate,
     training.train,
     service.serve,
     upkeep.init,
@@ -34,3 +37,7 @@ for command in (
 ):
     app.command()(command)
 app.command("import")(upkeep.import_)
+
+reproduce = typer.Typer(help="Repeat a paper's experiments on your data.", no_args_is_help=True, rich_markup_mode=None)
+reproduce.command()(research.fusion)
+app.add_typer(reproduce, name="reproduce")
