@@ -7,6 +7,8 @@ import pytest
 
 from visavox import Audio, Gallery, GalleryError, InputError, Modality, Model, Scan, UnknownPersonError, compare
 from visavox.demo import faces, lips, voices
+from visavox.gallery.deciding import decide
+from visavox.gallery.roster import Roster
 
 SILENCE = Audio(np.zeros(48_000), 16_000)
 WALL = Scan(np.random.default_rng(1).uniform(-200, 200, (20_000, 3)) * [1, 1, 0.002], "mm")
@@ -62,6 +64,16 @@ def test_samples_add_up_however_they_arrive(tmp_path):
         decision = gallery.identify(takes[2])
     assert scores(decision)["in turn"] == pytest.approx(scores(decision)["at once"], abs=1e-2)
     assert (decision.outcome, decision.reason) == ("inconclusive", "Two people are too close to tell apart.")
+
+
+def test_the_stored_gallery_scores_many_samples_as_evaluation_does(tmp_path):
+    with Gallery(tmp_path / "people.db") as gallery:
+        extractions = gallery.extract([faces.scan(5, take) for take in range(12)])
+        for extraction in extractions:
+            gallery.enroll_extracted("ada", [extraction])
+        in_memory = Roster.of({"ada": gallery.recogniser.pool(extractions)})
+        for probe in extractions:
+            assert gallery.decide([probe], "ada") == decide(gallery.recogniser, [probe], in_memory, 0.001)
 
 
 @pytest.mark.parametrize("borrowed", [0, 1])

@@ -99,7 +99,9 @@ def _provenance(
             supported.append(curve.lowest_supported_rate)
         else:
             used[modality] = None
-            notes.append(f"The {modality} evidence ({condition}) does not count until you run `visavox calibrate`.")
+            notes.append(
+                f"The {modality} evidence ({condition}) does not count until it is calibrated: visavox calibrate."
+            )
     if supported and rate_per_pair < min(supported):
         notes.append(
             f"The calibration data is too small to support a false-match rate of {rate_per_pair:.1g} a pair "

@@ -90,16 +90,15 @@ class Gallery:
         with self.database.reading() as transaction:
             recogniser, settings = self._configuration(transaction)
             if claim is None:
-                roster, rate = self._rosters.current(transaction), settings.identify_rate
+                roster, rate = self._rosters.current(transaction, _usable(extractions)), settings.identify_rate
             else:
                 claimed = transaction.people([enrolled_id(transaction, claim)])
-                roster, rate = load_roster(transaction, claimed), settings.verify_rate
+                roster, rate = load_roster(transaction, claimed, _usable(extractions)), settings.verify_rate
             return decide(recogniser, extractions, roster, rate, settings.required, top)
 
     def enroll_extracted(self, name: str, extractions: Sequence[Extraction]) -> Enrolment:
         """The second half of `enroll`."""
         name = clean_name(name)
-        usable = {modality for extraction in extractions for modality in extraction.templates}
         set_aside = [each for extraction in extractions for each in extraction.set_aside]
         others = [other for other in resembles(self.decide(extractions)) if other != name]
         with self.database.writing() as transaction:
@@ -107,7 +106,7 @@ class Gallery:
             person_id = transaction.person_id(name) or 0
             lost = {each.modality for each in set_aside}
             needed = [m for m in settings.required if m in lost or not any(transaction.pooled(m, [person_id]))]
-            if reason := shortfall(usable, set_aside, needed):
+            if reason := shortfall(_usable(extractions), set_aside, needed):
                 raise InputError(", ".join(dict.fromkeys(each.source for each in set_aside)) or name, reason)
             added = add_samples(transaction, recogniser, name, extractions)
         return Enrolment(name, added, set_aside, [f"These captures also match {other}." for other in others])
@@ -185,6 +184,10 @@ class Gallery:
         stored = transaction.settings()
         fitted = {Modality(m): Calibration.from_json(each) for m, each in stored.get("calibrations", {}).items()}
         return self._as_made.recalibrated(fitted), Settings(**stored["decisions"])
+
+
+def _usable(extractions: Iterable[Extraction]) -> set[Modality]:
+    return {modality for extraction in extractions for modality in extraction.templates}
 
 
 def _pin_models(transaction: Transaction, chosen: Iterable[Model]) -> None:

@@ -1,9 +1,8 @@
 """Templates on their way into the store, and rosters on their way out."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -45,17 +44,21 @@ def add_samples(
         if new:
             pooled = recogniser.matcher(modality).pool([unpack(sample) for sample in held + new])
             transaction.set_pooled(person_id, modality, pack(pooled))
+            if pooled.details:
+                transaction.choose_details(person_id, modality, pooled.details)
         added[modality] = len(new)
     if any(added.values()):
         transaction.record("enroll", person_id)
     return added
 
 
-def load_roster(transaction: Transaction, people: Mapping[int, str], whole: bool = False) -> Roster:
+def load_roster(
+    transaction: Transaction, people: Mapping[int, str], modalities: Collection[Modality], whole: bool = False
+) -> Roster:
     """Vectors only; details are read through this transaction when asked for."""
     position = {person_id: index for index, person_id in enumerate(people)}
     columns = {}
-    for modality in Modality:
+    for modality in modalities:
         indices, vectors, qualities, conditions = [], bytearray(), [], []
         for person_id, pooled in transaction.pooled(modality, None if whole else list(people)):
             indices.append(position[person_id])
@@ -65,39 +68,39 @@ def load_roster(transaction: Transaction, people: Mapping[int, str], whole: bool
         if indices:
             matrix = np.frombuffer(vectors, "<f4").reshape(len(indices), -1)
             columns[modality] = Column.of(indices, matrix, qualities, conditions)
-    return Roster(list(people.values()), columns, partial(_details, transaction))
-
-
-def _details(transaction: Transaction, modality: Modality, names: Sequence[str]) -> list[list[bytes]]:
-    ids = (transaction.person_id(name) or 0 for name in names)
-    return [[sample.detail for sample in transaction.samples(person_id, modality)] for person_id in ids]
+    return Roster(list(people.values()), columns, transaction.details)
 
 
 class RosterCache:
-    """The whole gallery's vectors, kept in step with the file by rereading only the people who changed."""
+    """The gallery's vectors, for the modalities asked about so far. It rereads only the people who changed."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._roster = Roster.of({})
         self._people: dict[int, str] = {}
+        self._modalities: set[Modality] | None = None
         self._revision = 0
 
-    def current(self, transaction: Transaction) -> Roster:
+    def current(self, transaction: Transaction, modalities: set[Modality]) -> Roster:
         # While this transaction reads, no writer can commit, so every thread in here sees one revision.
         revision = transaction.revision()
         with self._lock:
-            if revision != self._revision:
-                self._catch_up(transaction)
-                self._revision = revision
-            return replace(self._roster, details=partial(_details, transaction))
+            if self._modalities is None or not modalities <= self._modalities:
+                self._load(transaction, modalities.union(self._modalities or ()))
+            elif changed := transaction.changed_since(self._revision):
+                self._catch_up(transaction, changed, self._modalities)
+            self._revision = revision
+            return replace(self._roster, details=transaction.details)
 
-    def _catch_up(self, transaction: Transaction) -> None:
-        changed = transaction.changed_since(self._revision) if self._revision else None
-        if changed == []:
-            return
+    def _load(self, transaction: Transaction, modalities: set[Modality]) -> None:
+        people = transaction.people()
+        self._roster = load_roster(transaction, people, modalities, whole=True)
+        self._people, self._modalities = people, modalities
+
+    def _catch_up(self, transaction: Transaction, changed: list[int], modalities: set[Modality]) -> None:
         arriving = transaction.people(changed)
-        fresh = load_roster(transaction, arriving, whole=changed is None)
-        if leaving := {self._people.pop(each) for each in changed or () if each in self._people}:
+        fresh = load_roster(transaction, arriving, modalities)
+        if leaving := {self._people.pop(each) for each in changed if each in self._people}:
             self._roster = self._roster.without(leaving)
         self._roster = self._roster.followed_by(fresh)
         self._people.update(arriving)

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, Self, TypeVar
 
 from visavox.core import require
@@ -57,7 +56,7 @@ class Workers:
             with self._cluster.submitter(function, context) as submit:
                 yield from _in_order(submit, items, self._cluster.thread_count())
         else:
-            yield from _in_order(partial(self._threads.submit, function, context), items, self._count)
+            yield from _in_order(lambda item: self._threads.submit(function, context, item), items, self._count)
 
 
 def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], workers: int) -> Iterator[Any]:

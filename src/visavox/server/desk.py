@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 from fastapi import UploadFile
 
 from visavox import media
-from visavox.core import Decision, GalleryError, Outcome, UnknownPersonError
+from visavox.core import Decision, GalleryError, Modality, Outcome, UnknownPersonError
 from visavox.demo import faces, lips, voices
+from visavox.face.picture import template_image
 from visavox.gallery.deciding import decide
 from visavox.gallery.gallery import Gallery
 from visavox.gallery.recogniser import Extraction
@@ -41,6 +42,8 @@ class Desk:
         recogniser = self.gallery.recogniser
         probe = recogniser.pool(extractions)
         recogniser.compare(probe, Roster.of({"": probe}))
+        if face := probe.get(Modality.FACE):
+            template_image(face, face)
         self.gallery.decide(extractions)
 
     def close(self) -> None:

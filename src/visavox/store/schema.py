@@ -20,7 +20,9 @@ STATEMENTS = (
     "CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, bucket INTEGER NOT NULL,"
     f" {_PADDING}, name TEXT NOT NULL)",
     "CREATE INDEX people_by_bucket ON people (bucket)",
-    f"CREATE TABLE samples ({_OWNER}, {_PADDING}, file_digest TEXT, {_TEMPLATE}, detail BLOB NOT NULL)",
+    # A matcher may compare only some of a person's samples in detail: the chosen ones.
+    f"CREATE TABLE samples ({_OWNER}, chosen INTEGER NOT NULL DEFAULT TRUE,"
+    f" {_PADDING}, file_digest TEXT, {_TEMPLATE}, detail BLOB NOT NULL)",
     "CREATE INDEX samples_by_person ON samples (person_id, modality)",
     f"CREATE TABLE pooled ({_OWNER}, {_PADDING}, {_TEMPLATE}, UNIQUE (person_id, modality))",
     # The audit log. It holds numbers, never names, and a number is never used again.

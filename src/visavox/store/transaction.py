@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from visavox.core import Modality
 from visavox.store import schema
 
+_SAMPLE = "checksum, quality, condition, vector, detail"
+
 
 class Packed(NamedTuple):
     """A template as it is stored."""
@@ -90,16 +92,33 @@ class Transaction:
         return counts
 
     def samples(self, person_id: int, modality: Modality) -> list[Packed]:
-        columns = "checksum, quality, condition, vector, detail"
-        query = f"SELECT {columns} FROM samples WHERE person_id = ? AND modality = ? ORDER BY rowid"
+        query = f"SELECT {_SAMPLE} FROM samples WHERE person_id = ? AND modality = ? ORDER BY rowid"
         return [_verified(*row) for row in self._run(query, (person_id, modality))]
+
+    def choose_details(self, person_id: int, modality: Modality, details: Sequence[bytes]) -> None:
+        chosen = f"detail IN ({', '.join('?' * len(details))})"
+        query = f"UPDATE samples SET chosen = {chosen} WHERE person_id = ? AND modality = ?"
+        self._run(query, (*details, person_id, modality))
+
+    def details(self, modality: Modality, names: Sequence[str]) -> list[list[bytes]]:
+        """Each person's chosen details."""
+        buckets = _among("bucket", [_bucket(name) for name in names])
+        joined = "people CROSS JOIN samples ON person_id = people.id"  # CROSS fixes the order of the look-ups
+        query = f"SELECT name, {_SAMPLE} FROM {joined} WHERE {buckets} AND modality = ? AND chosen"
+        found: dict[str, list[bytes]] = {name: [] for name in names}
+        for name, *fields in self._run(query, (modality,)):
+            if name in found:
+                found[name].append(_verified(*fields).detail)
+        if not all(found.values()):
+            raise sqlite3.DatabaseError("a template is missing")
+        return list(found.values())
 
     def file_digests(self, person_id: int) -> set[str]:
         query = "SELECT file_digest FROM samples WHERE person_id = ? AND file_digest IS NOT NULL"
         return {digest for (digest,) in self._run(query, (person_id,))}
 
     def add_sample(self, person_id: int, modality: Modality, sample: Packed, file_digest: str | None) -> None:
-        columns = "person_id, modality, file_digest, checksum, quality, condition, vector, detail"
+        columns = f"person_id, modality, file_digest, {_SAMPLE}"
         values = person_id, modality, file_digest, sample.checksum(), *sample
         self._run(f"INSERT INTO samples ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
 
@@ -144,6 +163,9 @@ def _among(column: str, ids: Iterable[int] | None) -> str:
 def _verified(checksum: int, *fields: Any) -> Packed:
     """SQLite notices damage to its own structure, but not to the contents of a row."""
     packed = Packed(*fields)
-    if [type(field) for field in packed] != [float, str, bytes, bytes] or packed.checksum() != checksum:
-        raise sqlite3.DatabaseError("a template fails its checksum")
-    return packed
+    try:
+        if packed.checksum() == checksum:
+            return packed
+    except (TypeError, AttributeError, struct.error):  # damage can change a field's type
+        pass
+    raise sqlite3.DatabaseError("a template fails its checksum")

@@ -63,13 +63,19 @@ function setFiles(chosen) {
   byId("submit").disabled = !files.length || Boolean(awaited);
 }
 
+// The last visitor's answer must not stand beside the next one's captures.
+function addFiles(added) {
+  if (!awaited) showEmpty();
+  setFiles([...files, ...added]);
+}
+
 async function addRecording(video) {
   const asked = task;
   showError(null);
   try {
     const file = await record({ video, sentences: task === TASKS.enrol ? 3 : 1 });
     if (task !== asked) return;
-    setFiles([...files, file]);
+    addFiles([file]);
     byId("submit").focus();
   } catch (error) {
     showError(error);
@@ -102,12 +108,12 @@ byId("record-video").onclick = () => addRecording(true);
 byId("record-voice").onclick = () => addRecording(false);
 byId("name").oninput = ({ target }) => (byId("name-hint").hidden = !(task === TASKS.enrol && isEnrolled(target.value)));
 byId("picker").onchange = ({ target }) => {
-  setFiles([...files, ...target.files]);
+  addFiles(target.files);
   target.value = "";
 };
 // The whole window takes drops: a near miss would otherwise open the file in place of the page.
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   event.preventDefault();
-  if (!byId("desk").hidden) setFiles([...files, ...event.dataTransfer.files]);
+  if (!byId("desk").hidden) addFiles(event.dataTransfer.files);
 });

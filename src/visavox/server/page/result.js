@@ -61,15 +61,16 @@ function evidence({ candidates: [best], calibrations }) {
   return [element("h3", {}, `Evidence about ${best.person}`), ...rows];
 }
 
-function ranking({ candidates, threshold }) {
+function ranking({ candidates, threshold, calibrations }) {
   const modalities = [...new Set(candidates.flatMap((candidate) => Object.keys(candidate.evidence)))];
   const rows = candidates.map(({ person, score, evidence }) => [
     person,
     signed(score),
     ...modalities.map((modality) => (modality in evidence ? signed(evidence[modality]) : "")),
   ]);
+  const heading = (modality) => capitalised(modality) + (calibrations[modality] === null ? " (raw)" : "");
   const needed = threshold === null ? null : quiet(`A match needs a score of ${signed(threshold)}.`);
-  return [element("h3", {}, "Candidates"), table(["Person", "Score", ...modalities.map(capitalised)], rows), needed];
+  return [element("h3", {}, "Candidates"), table(["Person", "Score", ...modalities.map(heading)], rows), needed];
 }
 
 function deformation(src, person) {
