@@ -7,6 +7,7 @@ import numpy as np
 from visavox.core import Scan
 from visavox.core.model import SHIPPED
 from visavox.face import grid
+from visavox.face.rigid import rotation
 from visavox.face.sampling import even_pairs
 
 _SEED = 6012
@@ -24,12 +25,8 @@ def scan(person: int, take: int = 0, smile: bool = False) -> Scan:
     spots = (even_pairs(int(size_mm.prod() / _SPACING_MM**2)) + rng.uniform(size=(2, 1))) % 1
     x, y = spots * size_mm + [[grid.LEFT_MM], [grid.BOTTOM_MM]]
     points = np.stack([x, y, grid.depth_at(depth, x, y) + rng.normal(0, _NOISE_MM, len(x))], axis=1)
-    return Scan(points[np.isfinite(points[:, 2])] @ _small_turn(rng) - [0, 0, _DISTANCE_MM], "mm")
-
-
-def _small_turn(rng: np.random.Generator) -> np.ndarray:
-    half = np.cross(np.eye(3), rng.uniform(-_MAX_TURN_RADIANS, _MAX_TURN_RADIANS, 3) / 2)
-    return np.linalg.solve(np.eye(3) - half, np.eye(3) + half)  # the Cayley transform
+    turn = rotation(rng.uniform(-_MAX_TURN_RADIANS, _MAX_TURN_RADIANS, 3))
+    return Scan(points[np.isfinite(points[:, 2])] @ turn - [0, 0, _DISTANCE_MM], "mm")
 
 
 @cache

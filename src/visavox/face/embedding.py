@@ -1,59 +1,40 @@
-"""A posed face as a short vector: fit shape modes to what was seen, then keep what tells people apart."""
-
-from typing import NamedTuple
+"""A posed face as the coefficients of shape modes, fitted to whatever part of it was seen."""
 
 import numpy as np
 
 from visavox.face import grid
 
 _CELL_VARIANCE_MM2 = 1.0
-_FIRST_MODES = 24  # too stiff to follow a hand or a lock of hair
-_COVERED_MM = 4.5
-
-
-class ShapeFit(NamedTuple):
-    coefficients: np.ndarray  # (modes,) in standard deviations
-    skin: np.ndarray  # (rows, columns) the depth image without whatever covers the face
+_STAGES = ((0.2, 3.0), (1.0, 1.5), (1.0, 1.0))  # the share of modes fitted, then the tolerance of a miss in mm
 
 
 class ShapeSpace:
     """Probabilistic PCA of heights above the mean face, in 4 mm cells."""
 
     def __init__(self, mean_face: np.ndarray, modes: np.ndarray) -> None:
+        """`modes` (modes, cells) are one standard deviation long, largest first."""
         self._mean_face = mean_face
         self._upright = grid.planes_of(mean_face)[..., 2]
-        self._used = np.isfinite(_halved(self._upright))
-        self._modes = modes.astype(np.float32)  # (modes, cells) in mm a standard deviation
+        self._modes = modes.astype(np.float32)
+        self.cells = np.isfinite(grid.halved(self._upright))
 
     def heights(self, depth: np.ndarray) -> np.ndarray:
         """Along the mean face's normals (cells,), NaN where unseen."""
-        return _halved((depth - self._mean_face) * self._upright)[self._used]
+        return grid.halved((depth - self._mean_face) * self._upright)[self.cells]
 
-    def fit(self, depth: np.ndarray) -> ShapeFit:
+    def coefficients(self, depth: np.ndarray) -> np.ndarray:
+        """In standard deviations (modes,). A stiff fit comes first, so that stray hair loses its weight."""
         heights = self.heights(depth)
         seen, heights = np.isfinite(heights), np.nan_to_num(heights)
-        weights = seen / (1 + (np.maximum(heights, 0) / 6) ** 4)
-        for _ in range(4):
-            misses = heights - self._solve(heights, weights, _FIRST_MODES, 10.0) @ self._modes[:_FIRST_MODES]
-            weights = seen / (1 + (misses / np.where(misses > 0, 2.5, 4.0)) ** 4)  # things cover a face from the front
-        covered = self._spread(seen & (misses > _COVERED_MM))
-        usable = seen & ~covered[::2, ::2][self._used]
-        weights = usable / (1 + (misses / 5) ** 2)
-        misses = heights - self._solve(heights, weights, len(self._modes), _CELL_VARIANCE_MM2) @ self._modes
-        coefficients = self._solve(heights, usable / (1 + misses**2), len(self._modes), _CELL_VARIANCE_MM2)
-        return ShapeFit(coefficients, np.where(covered, np.nan, depth))
-
-    def _solve(self, heights: np.ndarray, weights: np.ndarray, count: int, variance_mm2: float) -> np.ndarray:
-        roots = np.sqrt(weights / variance_mm2).astype(np.float32)
-        modes = self._modes[:count] * roots
-        return np.linalg.solve(modes @ modes.T + np.eye(count), modes @ (heights * roots)).astype(np.float32)
-
-    def _spread(self, flags: np.ndarray) -> np.ndarray:
-        """The flagged cells and their rim, as a full-size mask."""
-        mask = np.zeros_like(self._used)
-        mask[self._used] = flags
-        return grid.dilate(mask.repeat(2, axis=0).repeat(2, axis=1), 2)
+        weights = seen.astype(np.float32)
+        for share, tolerance_mm in _STAGES:
+            modes = self._modes[: int(share * len(self._modes))]
+            coefficients = _posterior_mean(modes, heights, weights)
+            weights = seen / (1 + ((heights - coefficients @ modes) / tolerance_mm) ** 2)
+        return coefficients
 
 
-def _halved(image: np.ndarray) -> np.ndarray:
-    return (image[::2, ::2] + image[1::2, ::2] + image[::2, 1::2] + image[1::2, 1::2]) / 4
+def _posterior_mean(modes: np.ndarray, heights: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    roots = np.sqrt(weights / np.float32(_CELL_VARIANCE_MM2))
+    scaled = modes * roots
+    return np.linalg.solve(scaled @ scaled.T + np.eye(len(modes)), scaled @ (heights * roots)).astype(np.float32)

@@ -65,6 +65,14 @@ def close(mask: np.ndarray, cells: int) -> np.ndarray:
     return ~dilate(~dilate(mask, cells), cells)
 
 
+def halved(images: np.ndarray) -> np.ndarray:
+    return (images[..., ::2, ::2] + images[..., 1::2, ::2] + images[..., ::2, 1::2] + images[..., 1::2, 1::2]) / 4
+
+
+def doubled(images: np.ndarray) -> np.ndarray:
+    return images.repeat(2, axis=-2).repeat(2, axis=-1)
+
+
 def pack(depth: np.ndarray) -> bytes:
     return np.nan_to_num(np.round(depth * _STEPS_PER_MM), nan=_UNSEEN).astype("<i2").tobytes()
 

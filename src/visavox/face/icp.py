@@ -114,7 +114,7 @@ def _trimming_cut(squared: np.ndarray, kept: int) -> np.float32:
 
 @kernel
 def _kept_mean(squared: np.ndarray, cut: np.float32, kept: int) -> float:
-    total, under, largest = np.float32(0), np.int32(0), np.float32(0)
+    total, under = np.float32(0), np.int32(0)
     for i in range(len(squared)):
         square = squared[i] if squared[i] < cut else np.float32(0)
         total += square

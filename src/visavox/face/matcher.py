@@ -31,7 +31,7 @@ class Measures(NamedTuple):
 class FaceMatcher:
     def __init__(self, model: Model) -> None:
         self._arrays, self._settings = model.arrays, model.settings
-        self._poser = Poser(model.arrays["mean_face"])
+        self._poser = Poser(model.arrays)
         self._shapes = ShapeSpace(model.arrays["mean_face"], model.arrays["modes"])
         self._regions = Regions(model.arrays["mean_face"], model.settings["regions"])
 
@@ -42,10 +42,9 @@ class FaceMatcher:
         return self.measure_posed(self._poser.pose(scan))
 
     def measure_posed(self, face: Rendering) -> Measures:
-        fit = self._shapes.fit(face.depth)
         noise_mm = face.noise_mm / np.sqrt(face.filled)  # fewer points leave more of their noise in the surface
-        quality = np.isfinite(fit.skin)[_TELLING].mean() / (1 + (noise_mm / _HALF_QUALITY_NOISE_MM) ** 2)
-        return Measures(fit.coefficients, grid.pack(fit.skin), float(quality))
+        quality = np.isfinite(face.depth)[_TELLING].mean() / (1 + (noise_mm / _HALF_QUALITY_NOISE_MM) ** 2)
+        return Measures(self._shapes.coefficients(face.depth), grid.pack(face.depth), float(quality))
 
     def template_of(self, measures: Measures) -> Template:
         vector = (measures.coefficients - self._arrays["centre"]) @ self._arrays["projection"]

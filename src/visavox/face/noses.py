@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from visavox.core.kernels import kernel
+from visavox.face.rigid import origins_of
 from visavox.face.sampling import key_step, voxel_keys
 
 _REACH_MM = 45.0  # takes in the cheeks, so that they set the direction even when half the nose is unseen
@@ -50,11 +51,6 @@ def front_patches(voxels: np.ndarray, frames: np.ndarray) -> np.ndarray:
     fronts = np.full((len(tips), _PATCH_BINS**2), -np.inf)
     _keep_frontmost(voxels, np.ascontiguousarray(frames, np.float64), slabs, fronts, patches)
     return patches
-
-
-def origins_of(poses: np.ndarray) -> np.ndarray:
-    """The points (..., 3) that poses (..., 3, 4) take to the origin."""
-    return -np.einsum("...ij,...i->...j", poses[..., :3], poses[..., 3])
 
 
 def _frames(tips: np.ndarray, outwards: np.ndarray) -> np.ndarray:

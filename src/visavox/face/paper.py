@@ -47,4 +47,4 @@ def error(probe: PaperFace, gallery: PaperFace, p_rate: float) -> float:
 
 @cache
 def _poser() -> Poser:
-    return Poser(Model.shipped(Modality.FACE).arrays["mean_face"])
+    return Poser(Model.shipped(Modality.FACE).arrays)

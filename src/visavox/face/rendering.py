@@ -7,6 +7,7 @@ import numpy as np
 from visavox.face import grid
 
 _BAND_MM = 28.0  # nothing further than this from the mean face is skin
+_CLEANING_MM = ((3.5, 4.0), (2.5, 2.5))  # each pass's smoothing, and how far from that a point may lie
 _SMOOTHING_MM = 1.7
 _GAP_SMOOTHING_MM = 4.0
 _LAYER_MM = 5.0
@@ -23,18 +24,20 @@ class Rendering(NamedTuple):
 def render(points: np.ndarray, mean_face: np.ndarray, mean_planes: np.ndarray) -> Rendering:
     """Smooth the heights of points (3, points) above the mean face, which vary far more gently than their depths."""
     cells, heights, upright = _heights_above(points, mean_planes)
-    weights = _outermost(cells, heights * upright)
-    for sigma_mm, tolerance_mm in ((3.5, 4.0), (2.5, 2.5)):
-        misses = (heights - _smooth(cells, heights, weights, sigma_mm).ravel()[cells]) * upright
-        weights = 1 / (1 + (misses / tolerance_mm) ** 4) ** 2
-    smooth = _smooth(cells, heights, weights, _SMOOTHING_MM)
-    occupied = _cell_sums(cells, weights) > 0.3
+    outermost = _outermost(cells, heights * upright)
+    weights = np.where(outermost, 1.0, 0.01)
+    for sigma_mm, tolerance_mm in _CLEANING_MM:
+        misses = (heights - _smooth(_sums(cells, heights, weights), sigma_mm).ravel()[cells]) * upright
+        weights = 1 / np.square(1 + np.square(np.square(misses / tolerance_mm)))
+    sums = _sums(cells, heights, weights)
+    occupied = (sums[1] > 0.3) & np.isfinite(mean_planes[..., 3])
     seen = _seen(occupied) & np.isfinite(mean_planes[..., 3])
-    noise_mm = 1.4826 * float(np.median(np.abs(misses))) if len(cells) else 0.0
-    sampled = np.where(
-        seen & occupied, mean_face + _cell_sums(cells, weights * heights) / (_cell_sums(cells, weights) + 1e-6), np.nan
+    return Rendering(
+        depth=np.where(seen, mean_face + _smooth(sums, _SMOOTHING_MM), np.nan),
+        sampled=np.where(occupied, mean_face + sums[0] / np.maximum(sums[1], 0.3), np.nan),
+        noise_mm=1.4826 * float(np.median(np.abs(misses[outermost]))) if len(cells) else 0.0,
+        filled=float(occupied.sum() / max(seen.sum(), 1)),
     )
-    return Rendering(np.where(seen, mean_face + smooth, np.nan), sampled, noise_mm, occupied.sum() / max(seen.sum(), 1))
 
 
 def _heights_above(points: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -47,21 +50,22 @@ def _heights_above(points: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _outermost(cells: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """Weights that favour the skin over the lining of a mouth or an eye socket behind it."""
+    """Marks the skin, as against the lining of a mouth or an eye socket behind it."""
     fronts = np.full(grid.X_MM.size, -np.inf, np.float32)
     np.maximum.at(fronts, _BLOCK_OF[cells], heights)
-    return np.where(heights > fronts[_BLOCK_OF[cells]] - _LAYER_MM, 1.0, 0.01)
+    return heights > fronts[_BLOCK_OF[cells]] - _LAYER_MM
 
 
-def _smooth(cells: np.ndarray, heights: np.ndarray, weights: np.ndarray, sigma_mm: float) -> np.ndarray:
-    sums = np.stack([_cell_sums(cells, weights * heights), _cell_sums(cells, weights)])
-    sums /= np.maximum(sums[1], 1)  # a crowded cell counts no more than its neighbours
+def _sums(cells: np.ndarray, heights: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each cell's weighted heights and weights (2, rows, columns)."""
+    sums = [np.bincount(cells, values, grid.X_MM.size) for values in (weights * heights, weights)]
+    return np.array(sums, np.float32).reshape(2, *grid.X_MM.shape)
+
+
+def _smooth(sums: np.ndarray, sigma_mm: float) -> np.ndarray:
+    sums = sums / np.maximum(sums[1], 1)  # a crowded cell counts no more than its neighbours
     total, support = grid.blur(sums, sigma_mm) + 0.01 * grid.blur(sums, _GAP_SMOOTHING_MM)
     return total / (support + 1e-6)
-
-
-def _cell_sums(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.bincount(cells, values, grid.X_MM.size).astype(np.float32).reshape(grid.X_MM.shape)
 
 
 def _seen(occupied: np.ndarray) -> np.ndarray:

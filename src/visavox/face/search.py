@@ -7,19 +7,21 @@ import numpy as np
 from visavox.face import grid
 from visavox.face.icp import align
 from visavox.face.noses import find_peaks, front_patches
-from visavox.face.relief import closeness
+from visavox.face.rigid import moved
 from visavox.face.sampling import Surface, voxel_means
 
 _VOXEL_MM = 7.0
 _ROLLS_DEGREES, _YAWS_DEGREES = np.arange(0, 360, 30), (-22, 0, 22)
 _STARTS_FOLLOWED = 3  # of each peak
-_DOUBTS = (300.0, 100.0)  # a whole face holds about 400 of salience, and a profile half that
+_AGREES_MM = 3.0
+# Salience counted against every pose, so that a scrap cannot win. A whole face holds about 400, a profile half that.
+_DOUBTS = (300.0, 100.0)
 
 
 class Search:
-    def __init__(self, mean_planes: np.ndarray, salience: np.ndarray) -> None:
-        self._planes = mean_planes
-        self._salience = salience.ravel()
+    def __init__(self, mean_face: np.ndarray) -> None:
+        self._planes = grid.planes_of(mean_face)
+        self._salience = _height_over_dome(mean_face).ravel()
         self._turns = _turns()
 
     def rough_poses(self, surface: Surface) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -38,10 +40,20 @@ class Search:
 
     def _agreements(self, patches: np.ndarray, poses: np.ndarray, doubt: float) -> np.ndarray:
         """How much of the nose and sockets each pose finds (peaks, starts). Any round surface agrees on the rest."""
-        x, y, z = np.moveaxis(poses[..., :3] @ patches[:, None] + poses[..., 3:], 2, 0)
+        x, y, z = np.moveaxis(moved(poses, patches[:, None]), 2, 0)
         cells = grid.cells_of(np.nan_to_num(x, nan=grid.LEFT_MM), np.nan_to_num(y))
         nx, ny, nz, offset = np.moveaxis(self._planes.reshape(-1, 4).take(cells, axis=0), -1, 0)
-        return closeness(nx * x + ny * y + nz * z + offset, self._salience[cells], doubt)
+        salience = self._salience[cells]
+        found = np.nansum(salience / (1 + ((nx * x + ny * y + nz * z + offset) / _AGREES_MM) ** 2), axis=-1)
+        return found / (np.nansum(salience, axis=-1) + doubt)
+
+
+def _height_over_dome(mean_face: np.ndarray) -> np.ndarray:
+    """Each cell's salience: its distance from a featureless dome fitted to the face."""
+    x, y, seen = grid.X_MM / 50, grid.Y_MM / 50, np.isfinite(mean_face)
+    terms = np.stack([np.ones_like(x), y, x * x, y * y, x**4, x * x * y], axis=-1)
+    dome = terms @ np.linalg.lstsq(terms[seen], mean_face[seen])[0]
+    return np.abs(mean_face - dome) * grid.planes_of(dome)[..., 2]
 
 
 def _turns() -> np.ndarray:
