@@ -44,6 +44,7 @@ UNNAMED = {
     "decimal commas": {"m.txt": lines("{sign} {s}").replace(".", ",")},
     "score, label": {"m.csv": "score,label\n" + lines("{s},{word}")},
     "PyEER lists": {"m_true.txt": lines("{s}", only=True), "m_false.txt": lines("{p} {r} {s}", only=False)},
+    "trailing commas": {"m_true.txt": lines("{s},", only=True), "m_false.txt": lines("{s},", only=False)},
     "lists with commas": {
         "m-genuine.csv": lines("{s}", only=True).replace(".", ","),
         "m-impostor.csv": "Scores\n" + lines("{s}", only=False).replace(".", ","),
@@ -83,6 +84,11 @@ def test_distances_are_recognised_and_said(saved):
 def test_a_heading_settles_the_direction_where_scores_cannot(saved):
     (analysis,) = analyse_files(saved({"m.csv": "label,distance\n1,0.2\n0,0.9\n"})).matchers
     assert analysis.eer == 0
+
+
+def test_a_row_skipped_as_a_title_is_reported(saved, caplog):
+    analyse_files(saved({"m_true.txt": "about 3\n2\n4\n", "m_false.txt": "0\n1\n"}))
+    assert "line 1: 'about 3' is skipped as a title" in caplog.text
 
 
 def test_failures_are_counted_and_infinities_keep_their_order(saved):
@@ -144,6 +150,7 @@ def test_exports_read_back_to_the_same_figures(saved, tmp_path):
         ({"m.txt": "a b c oops\n" + lines("r{r} r{p} f {s}")}, "line 1: "),
         ({"m.csv": grid() + "Total" + ",1" * 12}, "line 14: the row 'Total' is a summary"),
         ({"m.csv": ",ada,ben\nAda,1,0\nben,0,1\n"}, "'Ada' is also spelt 'ada'"),
+        ({"m.txt": "Ada ada f 1\nada ada g 1\nben ada g 0\n"}, "'ada' is also spelt 'Ada'"),
         ({"m.csv": "0.1,0.2,0.3,0.4\n" * 4}, "line 1: .* fits no format"),
         ({"m.txt": lines("p{p} t{r} {s}")}, "give the file of true pairs"),
         ({"m.txt": lines("p{p} t{r} {s}"), "tp.txt": "p100 t100\np101 t999\n"}, "line 2: m.txt has no score"),

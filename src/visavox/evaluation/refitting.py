@@ -15,7 +15,8 @@ from visavox.scoring.trials import Trials
 Calibrations = Mapping[Modality, Calibration]
 
 _CAUTION = 10.0  # over the number of people: a few people show too little of how alike strangers can be
-_CLEAR_GAIN_Z = 2.0
+_LEAST_GAIN = 0.02  # of Cllr
+_CLEAR_GAIN_Z = 3.0  # strict, since the gain is measured on the trials that were fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +90,10 @@ def _clearly_better(fused: np.ndarray, alone: np.ndarray, grid: Grid) -> bool:
     hits = [np.sum(ranks(scores, grid.truth) == 1) for scores in (fused, alone)]
     errors = [eer(scores[genuine], scores[impostor]) for scores in (fused, alone)]
     signs, shares = np.where(genuine, -1, 1)[scored], np.where(genuine, 1 / genuine.sum(), 1 / impostor.sum())[scored]
-    gains = shares * (np.logaddexp(0, signs * alone[scored]) - np.logaddexp(0, signs * fused[scored]))
-    by_person = np.bincount(np.unique(grid.probe_people[scored.nonzero()[0]], return_inverse=True)[1], gains)
-    clear = by_person.mean() > _CLEAR_GAIN_Z * by_person.std() / np.sqrt(max(1, len(by_person) - 1))
+    with_lips, without = (shares * np.logaddexp(0, signs * scores[scored]) for scores in (fused, alone))
+    gains = np.bincount(np.unique(grid.probe_people[scored.nonzero()[0]], return_inverse=True)[1], without - with_lips)
+    doubt = _CLEAR_GAIN_Z * gains.std() / np.sqrt(max(1, len(gains) - 1))
+    clear = gains.mean() > doubt and gains.sum() > _LEAST_GAIN * without.sum()
     return bool(clear and hits[0] >= hits[1] and errors[0] <= errors[1])
 
 

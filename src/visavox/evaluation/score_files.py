@@ -166,7 +166,7 @@ def _distinct_names(found: Sequence[tuple[Layout, Scores]]) -> list[str]:
 
 
 def _checked(layout: Layout, scores: Scores) -> Scores:
-    if scores.pairs:
+    if scores.pairs and ("probe_person" in layout.columns or not layout.columns):
         _refuse_lookalikes(layout, scores.pairs)
     if not scores.has_both_kinds:
         absent = "impostor trial" if scores.genuine.any() else "genuine trial: no label or name marks one"
@@ -181,11 +181,12 @@ def _checked(layout: Layout, scores: Scores) -> Scores:
 
 def _refuse_lookalikes(layout: Layout, pairs: Pairs) -> None:
     """Taken as typed, Ada's probes would be a stranger's when ada is enrolled."""
-    enrolled = {pairs.people[owner] for owner in pairs.references.owners}
-    spellings = {_loosely(name): name for name in enrolled}
-    for name in (pairs.people[owner] for owner in pairs.probes.owners):
-        if name not in enrolled and (other := spellings.get(_loosely(name))):
-            raise InputError(layout.table.path, f"{name!r} is also spelt {other!r}; use one spelling")
+    on_both_sides = np.intersect1d(pairs.references.owners, pairs.probes.owners)
+    first: dict[str, int] = {}
+    for person, name in enumerate(pairs.people):
+        other = first.setdefault(_loosely(name), person)
+        if other != person and not (person in on_both_sides and other in on_both_sides):
+            raise InputError(layout.table.path, f"{name!r} is also spelt {pairs.people[other]!r}; use one spelling")
 
 
 def _loosely(name: str) -> str:

@@ -1,11 +1,12 @@
 """Which column of a score file or trial list holds what."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from visavox.media.text import Labels, Table, column_key, is_number, read_table, to_number
+from visavox.media.text import Labels, Line, Table, column_key, is_number, read_table, to_number
 
 _TRUE_WORDS = {"target", "tgt", "genuine", "true", "mated", "match", "same", "client", "yes"}
 _FALSE_WORDS = {"nontarget", "imp", "impostor", "imposter", "false", "nonmated", "nonmatch", "different", "no"}
@@ -80,16 +81,23 @@ def read_layout(path: Path, plain_list: bool = False) -> Layout:
     if matrix := _as_matrix(table):
         return Layout(matrix, {})
     if table.header and table.width > 1:
-        raise table.error(table.header.number, "neither a row of scores nor a header with a `score` column")
-    return Layout(table, _by_position(table, plain_list))
+        cause = f"{_quoted(table.header)} is neither a row of scores nor a header with a `score` column"
+        raise table.error(table.header.number, cause)
+    layout = Layout(table, _by_position(table, plain_list))
+    for line in filter(None, [*table.titles, table.header]):  # it could be a damaged first row
+        logging.getLogger("visavox").warning(
+            "%r, line %d: %s is skipped as a title", path.name, line.number, _quoted(line)
+        )
+    return layout
+
+
+def _quoted(line: Line) -> str:
+    return repr(" ".join(line.cells).strip()[:60])
 
 
 def _split_at_decimal_commas(table: Table) -> bool:
-    return (
-        table.separator == ","
-        and not table.header
-        and all(is_number(",".join(filter(None, line.cells))) for line in table.sample)
-    )
+    rows = [",".join(filter(None, line.cells)) for line in table.sample]
+    return table.separator == "," and not table.header and all(map(is_number, rows)) and "," in "".join(rows)
 
 
 def _with_named_header(table: Table) -> Table:
@@ -119,8 +127,8 @@ def _by_position(table: Table, plain_list: bool) -> dict[str, int]:
     ]
     kinds = "".join(_kind(table, column) for column in used)
     if (roles := _roles(kinds, plain_list)) is None:
-        row = " ".join(table.sample[0].cells)[:60]
-        raise table.error(table.sample[0].number, f"{row!r} fits no format of scores or trials: {_FORMATS}")
+        first = table.sample[0]
+        raise table.error(first.number, f"{_quoted(first)} fits no format of scores or trials: {_FORMATS}")
     return {role: column for role, column in zip(roles.split(), used, strict=True) if role != "_"}
 
 

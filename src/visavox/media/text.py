@@ -49,6 +49,7 @@ class Table:
 
     path: Path
     separator: str  # " " stands for any run of blanks
+    titles: list[Line]  # the rows above the header or the data
     header: Line | None
     sample: list[Line]  # the first rows of data, at least one
     width: int
@@ -168,7 +169,8 @@ def read_table(path: str | os.PathLike[str], headed_by: Sequence[str] = ()) -> T
     width = _filled_width(header) if header else _usual_width(sample)
     if header and _usual_width(sample) == width + 1 and not headed_by:  # R leaves out the heading of its row names
         header, width = Line(header.number, ["", *header.cells]), width + 1
-    return Table(path, separator, header, sample, width, _has_decimal_commas(sample, separator))
+    titles = [line for line in lines if line.number < (header or sample[0]).number]
+    return Table(path, separator, titles, header, sample, width, _has_decimal_commas(sample, separator))
 
 
 def column_key(name: str) -> str:

@@ -94,7 +94,7 @@ class ErrorCurve:
         weight = genuine + impostor
         share = isotonic_regression(genuine / weight, weights=weight).x
         tiny = np.finfo(float).tiny
-        return float(-(genuine @ np.log2(share + tiny) + impostor @ np.log2(1 - share + tiny)) / 2)
+        return abs(float(genuine @ np.log2(share + tiny) + impostor @ np.log2(1 - share + tiny))) / 2
 
     def _histograms(self) -> tuple[np.ndarray, np.ndarray]:
         """Each class's share of failures, of each genuine value, and of each gap between those values."""

@@ -70,7 +70,9 @@ def publish(experiment: Experiment, out: Path, origin: Origin | None = None) -> 
     ]
     highlights = [(title, percent(experiment.rank1(p, row))) for title, p, row in shown]
     title = "Partial ICP and voice, fused by nine rules"
-    write_report(out, Page(title, _verdict(experiment), describe(origin), sections, highlights), figures)
+    write_report(
+        out, Page(title, _verdict(experiment), describe(origin), sections, highlights, _cautions(experiment)), figures
+    )
     return figures
 
 
@@ -102,6 +104,12 @@ def _verdict(experiment: Experiment) -> str:
         f"p = {p_rate:g}, against {percent_text(whole)} untrimmed. The sum rule beats both modalities at {wins} of the "
         f"{len(P_RATES)} p-rates, and reaches {percent_text(max(fused.values()))}."
     )
+
+
+def _cautions(experiment: Experiment) -> list[str]:
+    lone = int(np.sum(np.bincount(experiment.truth[experiment.truth >= 0]) == 1))
+    caution = f"{lone:,} people have one probe only. Once it is left out, naive Bayes and BKS know nothing of them."
+    return [caution] if lone else []
 
 
 def _cmc(experiment: Experiment, people: int) -> Chart:
