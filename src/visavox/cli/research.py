@@ -89,7 +89,7 @@ def fusion(
         experiment = run_experiment(source, cluster, progress)
     results = publish(experiment, out, data)
     _list_problems(experiment.problems)
-    print_json(results) if as_json else _print_summary(results["verdict"], rank1_table(experiment), out)
+    print_json(results) if as_json else print_summary(results["verdict"], rank1_table(experiment), out)
 
 
 def calibrate(
@@ -121,7 +121,7 @@ def _publish(findings: Findings, out: Path, bob: bool, as_json: bool) -> None:
     _list_problems(findings.problems)
     for caution in findings.cautions:
         remark(caution)
-    print_json(results) if as_json else _print_summary(results["verdict"], at_a_glance(findings), out)
+    print_json(results) if as_json else print_summary(results["verdict"], at_a_glance(findings), out)
 
 
 def _list_problems(problems: Sequence[Problem]) -> None:
@@ -131,7 +131,7 @@ def _list_problems(problems: Sequence[Problem]) -> None:
         remark(f"... and {len(problems) - _LISTED_PROBLEMS:,} more; --json lists them all.")
 
 
-def _print_summary(verdict: str, table: Table, out: Path) -> None:
+def print_summary(verdict: str, table: Table, out: Path) -> None:
     _print_table(table)
     print(printable(verdict), printable(f"Report: {out / 'report.html'}"), sep="\n")
 

@@ -78,6 +78,7 @@ def extract_features(
     cache: TemplateCache | None = None,
 ) -> Features:
     """Refuses leakage first, before the slow work."""
+    protocol.refuse_training_people({})
     digests = digest_files(protocol, progress)
     refuse_shared_files(protocol, digests, lambda path: _usable(recogniser.try_extract(path, modalities)))
     firsts = {digests[row.path] or row.path: row.path for row in reversed(protocol.rows)}

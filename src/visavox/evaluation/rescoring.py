@@ -79,7 +79,7 @@ def _strangers(analysis: Analysis) -> str | None:
     if not (analysis.searches and analysis.scores.pairs and analysis.searches.strangers.any()):
         return None
     strangers = analysis.searches.strangers
-    example = analysis.scores.pairs.probes.names[strangers.argmax()]
+    example = analysis.scores.pairs.probes.names[int(strangers.argmax())]
     return f"Probes with no genuine trial count as strangers: {strangers.sum():,}, such as {example}."
 
 
