@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Workers() as workers, progress_bar() as progress:
         write_people(Path(folder), options.people, progress)
         model = train(rows_for(folder, "train"), workers, progress, steps=options.steps, caution=1.0)
-    model.save(SHIPPED / "lips.npz")
+    replace(model, calibration={**model.calibration, "name": "shipped: simulated tracks"}).save(SHIPPED / "lips.npz")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ MIN_SPEECH_S = 0.6
 MIN_FRAME_RATE = 7
 
 _MAX_GAP_S = 0.2  # a longer hole in the track is closed up to this, so memory follows the frames and not the clock
-_MIN_OPENING_SPREAD_MM = 0.4  # tracker jitter on a photograph stays below this
+_MIN_OPENING_SPREAD_MM = 1.1  # a tracker wobbles by up to 0.7 mm on a hand-held photograph; speech gives 2 mm or more
+_MAX_UNREST = 0.7  # the points' movement, as a share of the mouth's size; speech gives about 0.2
 _MIN_SPEED_MM_S = 4.0
 _SPEED_SHARE = 0.15  # of the track's fastest movement
 _MARGIN_FRAMES = 3  # kept on both sides of a movement, since a held sound is speech too
@@ -24,6 +25,9 @@ _MARGIN_FRAMES = 3  # kept on both sides of a movement, since a held sound is sp
 def speaking_windows(track: LipTrack) -> list[np.ndarray]:
     """Posed lattices (frames, 200, 3) in mm, 30 frames a second, that cover the speech in a track."""
     lips = _posed_and_timed(track)
+    mouth = lips.mean(axis=0)
+    if (lips - mouth).std() > _MAX_UNREST * (mouth - mouth.mean(axis=0)).std():
+        raise UnusableCaptureError("the landmarks do not form a mouth")
     speaking = _speaking(lips)
     _require_seconds("too little lip movement", speaking.sum() / FRAME_RATE)
     first, last = np.flatnonzero(speaking)[[0, -1]]

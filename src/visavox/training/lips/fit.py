@@ -56,8 +56,7 @@ def train(
     model = Model(Modality.LIPS, KIND, settings, arrays)
     if not held_out:
         return model
-    sources = ", ".join(sorted({track.source for person in held_out for track in person}))
-    name = f"{len(held_out)} people held out of training ({sources})"
+    name = f"{len(held_out)} people held out of training"
     return calibrated(model, _trials(LipMatcher(model), held_out), name, caution)
 
 

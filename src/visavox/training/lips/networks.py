@@ -1,31 +1,48 @@
 """3LMNet and the paper's three baselines. Each maps sequences (clips, axes, 28, 200) to logits (clips, people)."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 
 from visavox.lips.layouts import POINTS
 from visavox.training.lips.resnet import Trunk, scaled
+from visavox.training.lips.winograd import Conv3x3
 
 _VGG_STAGES = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # channels, convolutions
 
 
-def _head(features: int, people: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(features, 1024), nn.ReLU(), nn.Linear(1024, 256), nn.ReLU(), nn.Linear(256, people))
+@dataclass(frozen=True)
+class Shape:
+    axes: int  # 3, or 2 without depth
+    people: int
+    width: float = 1.0  # the share of the published channels
+    centred: bool = False  # standardise the features before the head
+
+
+def _head(features: int, shape: Shape) -> nn.Module:
+    """Centring has no parameters and, once trained, folds into the first layer. It only makes learning faster."""
+    layers = [nn.Linear(features, 1024), nn.Linear(1024, 256), nn.Linear(256, shape.people)]
+    for layer in layers:
+        nn.init.kaiming_normal_(layer.weight)
+        nn.init.zeros_(layer.bias)
+    centring = nn.BatchNorm1d(features, affine=False) if shape.centred else nn.Identity()
+    return nn.Sequential(centring, layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
 
 
 class LipMotionNetwork(nn.Module):
     """3LMNet. `feedback` (200,) is where the regional feedback vector starts (Eq. 8); None leaves the module out."""
 
-    def __init__(self, axes: int, people: int, width: float, feedback: Tensor | None = None) -> None:
+    def __init__(self, shape: Shape, feedback: Tensor | None = None) -> None:
         super().__init__()
-        self.trunk = Trunk(width)
+        self.trunk = Trunk(shape.width)
         channels = self.trunk.inputs // 2
         self.feedback = None if feedback is None else nn.Parameter(feedback.clone())  # learnt by Eq. 10
-        self.landmark_stream = nn.Sequential(nn.Conv2d(axes, channels, 5, padding=2), nn.ReLU())
+        self.landmark_stream = nn.Sequential(nn.Conv2d(shape.axes, channels, 5, padding=2), nn.ReLU())
         self.frame_stream = nn.Sequential(
-            nn.Conv2d(axes, channels, 1), nn.Conv2d(channels, channels, (3, 1), padding=(1, 0))
+            nn.Conv2d(shape.axes, channels, 1), nn.Conv2d(channels, channels, (3, 1), padding=(1, 0))
         )
-        self.head = _head(self.trunk.outputs, people)
+        self.head = _head(self.trunk.outputs, shape)
 
     def forward(self, x: Tensor) -> Tensor:
         attended = x if self.feedback is None else x * (1 + self.feedback)  # Eq. 9
@@ -34,11 +51,11 @@ class LipMotionNetwork(nn.Module):
 
 
 class ResNet34(nn.Module):
-    def __init__(self, axes: int, people: int, width: float) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.trunk = Trunk(width)
-        self.conv1 = nn.Conv2d(axes, self.trunk.inputs, 7, 2, 3, bias=False)
-        self.head = _head(self.trunk.outputs, people)
+        self.trunk = Trunk(shape.width)
+        self.conv1 = nn.Conv2d(shape.axes, self.trunk.inputs, 7, 2, 3, bias=False)
+        self.head = _head(self.trunk.outputs, shape)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.trunk(self.conv1(x)))
@@ -47,27 +64,27 @@ class ResNet34(nn.Module):
 class Vgg16(nn.Module):
     """With batch normalisation, without which sixteen layers do not train from scratch."""
 
-    def __init__(self, axes: int, people: int, width: float) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        inputs = axes
+        inputs = shape.axes
         for channels, convolutions in _VGG_STAGES:
-            outputs = scaled(channels, width)
+            outputs = scaled(channels, shape.width)
             for _ in range(convolutions):
-                layers += [nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)]
+                layers += [Conv3x3(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
                 inputs = outputs
             layers.append(nn.MaxPool2d(2, ceil_mode=True))
-        self.features, self.head = nn.Sequential(*layers), _head(inputs, people)
+        self.features, self.head = nn.Sequential(*layers), _head(inputs, shape)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.features(x).mean(dim=(2, 3)))
 
 
 class Lstm(nn.Module):
-    def __init__(self, axes: int, people: int, width: float) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.recurrent = nn.LSTM(axes * POINTS, scaled(512, width), num_layers=2, batch_first=True)
-        self.head = _head(self.recurrent.hidden_size, people)
+        self.recurrent = nn.LSTM(shape.axes * POINTS, scaled(512, shape.width), num_layers=2, batch_first=True)
+        self.head = _head(self.recurrent.hidden_size, shape)
 
     def forward(self, x: Tensor) -> Tensor:
         states, _ = self.recurrent(x.permute(0, 2, 3, 1).flatten(2))

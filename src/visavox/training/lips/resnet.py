@@ -2,6 +2,8 @@
 
 from torch import Tensor, nn
 
+from visavox.training.lips.winograd import Conv3x3
+
 _BLOCKS = (3, 4, 6, 3)
 
 
@@ -13,15 +15,17 @@ def scaled(channels: int, width: float) -> int:
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs)
-        self.conv2, self.bn2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)
-        shortcut = [nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)] if stride > 1 else []
-        self.downsample = nn.Sequential(*shortcut)
-        nn.init.zeros_(self.bn2.weight)  # each block starts as the identity, so a deep trunk learns like a shallow one
+        self.conv1, self.bn1 = Conv3x3(inputs, outputs, stride), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = Conv3x3(outputs, outputs), nn.BatchNorm2d(outputs)
+        shortcut = [nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs)] if stride > 1 else []
+        self.downsample, self.stride = nn.Sequential(*shortcut), stride
+        nn.init.constant_(self.bn2.weight, 0.3)  # near the identity at first, so that 34 layers learn from scratch
 
     def forward(self, x: Tensor) -> Tensor:
         residual = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        return residual.add_(self.downsample(x)).relu_()
+        # Not a strided 1 x 1 convolution: on four channels, last in memory, oneDNN's gradient corrupts the heap.
+        kept = x if self.stride == 1 else x[..., :: self.stride, :: self.stride]
+        return residual.add_(self.downsample(kept)).relu_()
 
 
 class Trunk(nn.Module):
@@ -41,5 +45,5 @@ class Trunk(nn.Module):
         self.outputs = channels
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.pool(self.bn1(x).relu_())
+        x = self.pool(self.bn1(x)).relu_()  # the same as rectifying first, on a quarter of the values
         return self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean(dim=(2, 3))

@@ -1,6 +1,34 @@
-"""Learning rates over a run."""
+"""How a classifier is trained: the published settings, and a quick set for two CPU cores."""
+
+from dataclasses import dataclass
+
+from visavox.lips.sequence import PAPER_FRAMES
 
 _WARM_UP = 0.1
+_EXCERPT_FRAMES, _EXCERPT_SHARE = 8, 0.8
+
+
+@dataclass(frozen=True)
+class Preset:
+    width: float  # the share of the published channels
+    batch: int
+    steps: int
+    imagenet: bool  # start the ResNet-34 trunk from ImageNet weights; needs full width
+    quick: bool  # a one-cycle rate, excerpts, whitened input, centred features and smoothed labels: not the paper's
+
+    def frames(self, step: int) -> int:
+        """How many consecutive frames of each sequence a step trains on. Excerpts cost a third as much."""
+        return _EXCERPT_FRAMES if self.quick and step < _EXCERPT_SHARE * self.steps else PAPER_FRAMES
+
+    def learning_rate(self, step: int) -> float:
+        if self.quick:
+            return 0.003 * one_cycle((step + 0.5) / self.steps)
+        published = step * PAPER.steps // self.steps  # a run of another length keeps the proportions
+        return 0.01 * 0.3 ** (published // 200) if published < 1500 else 0.0001
+
+
+PAPER = Preset(width=1.0, batch=100, steps=2500, imagenet=True, quick=False)
+QUICK = Preset(width=0.125, batch=32, steps=1300, imagenet=False, quick=True)
 
 
 def one_cycle(done: float) -> float:

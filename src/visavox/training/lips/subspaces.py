@@ -18,9 +18,9 @@ def fit_basis(windows: Sequence[np.ndarray]) -> Basis:
     clips = [window.reshape(len(window), -1) for window in windows]
     centre = np.mean([clip.mean(axis=0) for clip in clips], axis=0)
     # Speech is smooth, so third differences hold little but noise, at 20 times its variance.
-    noise = _scatter([np.diff(clip, 3, axis=0)[::2] for clip in clips]) / 20
+    noise = scatter([np.diff(clip, 3, axis=0)[::2] for clip in clips]) / 20
     noise = (noise + np.diag(np.diag(noise))) / 2 + _NOISE_FLOOR_MM2 * np.eye(len(noise))
-    signal = _scatter([(clip[:-2:2] + clip[1:-1:2] + clip[2::2]) / 3 - centre for clip in clips])
+    signal = scatter([(clip[:-2:2] + clip[1:-1:2] + clip[2::2]) / 3 - centre for clip in clips])
     power, directions = eigh(signal, noise, subset_by_index=[len(noise) - _COMPONENTS, len(noise) - 1])
     # Whitened, with a Wiener gain: a third of the noise outlasts the mean of three frames.
     power = np.maximum(power, 0.4)
@@ -31,8 +31,8 @@ def fit_basis(windows: Sequence[np.ndarray]) -> Basis:
 
 def _shape_part(clips: Sequence[np.ndarray]) -> np.ndarray:
     means = [clip.mean(axis=0, keepdims=True) for clip in clips]
-    within = _scatter([clip - mean for clip, mean in zip(clips, means, strict=True)])
-    ratios, axes = eigh(_scatter(means), within + 1e-6 * np.eye(len(within)))
+    within = scatter([clip - mean for clip, mean in zip(clips, means, strict=True)])
+    ratios, axes = eigh(scatter(means), within + 1e-6 * np.eye(len(within)))
     return axes * (ratios > _SHAPE_RATIO) @ np.linalg.inv(axes)
 
 
@@ -45,16 +45,16 @@ def fit_scoring_space(people: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndar
     means = np.array([person.mean(axis=0, dtype=np.float64) for person in people])
     origin, counts = means.mean(axis=0), np.array([len(person) for person in people])
     freedom = max(1, counts.sum() - len(people))
-    within = _scatter([person - mean for person, mean in zip(people, means, strict=True)]) * counts.sum() / freedom
+    within = scatter([person - mean for person, mean in zip(people, means, strict=True)]) * counts.sum() / freedom
     # Both covariances are drawn towards simpler ones, the further the less data there is.
     doubt = len(origin) / (len(origin) + 10 * freedom)
     within = (1 - doubt) * within + np.diag(doubt * np.diag(within) + 1e-9)
-    spread, axes = eigh(_scatter([means - origin]), within)
+    spread, axes = eigh(scatter([means - origin]), within)
     between = np.maximum(spread - np.mean(1 / counts), 1e-4)
     return origin, axes, between + (between.mean() - between) * _PRIOR_PEOPLE / (_PRIOR_PEOPLE + len(people))
 
 
-def _scatter(parts: Sequence[np.ndarray]) -> np.ndarray:
+def scatter(parts: Sequence[np.ndarray]) -> np.ndarray:
     """The mean outer product of all rows."""
     rows = np.concatenate(parts, dtype=np.float64)
     return rows.T @ rows / len(rows)

@@ -1,0 +1,129 @@
+"""Every run behind the lip paper's Tables II and III, and the controls. Finished runs are kept, so work resumes."""
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from visavox.core import InputError, Progress
+from visavox.scoring.metrics import Rate
+from visavox.training.lips import networks
+from visavox.training.lips.checkpoints import write_whole
+from visavox.training.lips.classifier import Classifier
+from visavox.training.lips.corpus import Corpus, Split
+from visavox.training.lips.imagenet import imagenet_file, load_imagenet
+from visavox.training.lips.inputs import View, viewed, whitened
+from visavox.training.lips.linear import linear_guesses
+from visavox.training.lips.schedules import Preset
+from visavox.training.lips.statistics import landmark_variances, prior
+
+
+class Method(StrEnum):
+    FULL = "3lmnet"
+    NO_FEEDBACK = "3lmnet_no_feedback"
+    NO_PRIOR = "3lmnet_no_prior"
+    OPPOSITE_PRIOR = "3lmnet_opposite_prior"
+    LSTM = "lstm"
+    VGG = "vgg16"
+    RESNET = "resnet34"
+    LINEAR = "linear"
+
+
+@dataclass(frozen=True)
+class Run:
+    method: Method
+    view: View = View.FULL
+    split: Split = Split.INDEPENDENT
+
+    def __str__(self) -> str:
+        return f"{self.method}.{self.view}.{self.split}"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    correct: int
+    tested: int
+    cpu_seconds: float
+    feedback: list[float] | None = None  # (200,) as learnt
+
+    @property
+    def accuracy(self) -> Rate:
+        return Rate(self.correct, self.tested)
+
+
+BASELINES = {Method.LSTM: networks.Lstm, Method.VGG: networks.Vgg16, Method.RESNET: networks.ResNet34}
+ABLATIONS = (Method.NO_FEEDBACK, Method.NO_PRIOR, Method.OPPOSITE_PRIOR, Method.FULL)
+CONTROLS = (View.MEAN_SHAPE, View.MEAN_REMOVED, View.SHUFFLED)
+RUNS = (
+    *(Run(method, split=split) for split in Split for method in (Method.LINEAR, *reversed(ABLATIONS))),
+    *(Run(method, View.FLAT) for method in (*BASELINES, Method.LINEAR)),
+    *(Run(method) for method in BASELINES),
+    *(Run(method, view) for method in (Method.LINEAR, Method.FULL) for view in CONTROLS),
+)
+
+
+def runs_named(names: Sequence[str]) -> list[Run]:
+    """The runs whose names start with any of these, up to a dot; or all runs."""
+    chosen = {name: [run for run in RUNS if f"{run}.".startswith(f"{name}.")] for name in names}
+    if unknown := [name for name in names if not chosen[name]]:
+        raise InputError(unknown[0], f"no such run; give {', '.join(Method)}, or a whole name such as {RUNS[1]}")
+    return [run for run in RUNS if not names or any(run in runs for runs in chosen.values())]
+
+
+class Experiment:
+    def __init__(self, corpus: Corpus, preset: Preset, folder: Path, progress: Progress) -> None:
+        self.corpus, self.preset = corpus, preset
+        self.variances = landmark_variances(corpus.sequences)  # (clips, 200)
+        self._folder, self._progress = folder, progress
+
+    def outcome(self, run: Run, seed: int) -> Outcome:
+        """Read from the folder if this run was finished before, on the same data with the same settings."""
+        key = hashlib.sha256(f"{self.corpus.digest}{self.preset}".encode()).hexdigest()[:12]
+        path = self._folder / f"{run}.seed{seed}.{key}.json"
+        if not path.exists():
+            checkpoint = path.with_suffix(".safetensors")
+            write_whole(path, json.dumps(asdict(self._measured(run, seed, checkpoint))).encode())
+            checkpoint.unlink(missing_ok=True)
+        try:
+            return Outcome(**json.loads(path.read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(path, "a damaged result; delete it to repeat that run") from error
+
+    def _measured(self, run: Run, seed: int, checkpoint: Path) -> Outcome:
+        started, speakers, feedback = time.process_time(), self.corpus.speakers, None
+        training, sequences = self.corpus.training_mask(run.split, seed), viewed(self.corpus.sequences, run.view, seed)
+        if run.method == Method.LINEAR:
+            guesses = linear_guesses(sequences, speakers, training)
+        else:
+            torch.manual_seed(seed)
+            classifier = Classifier(self._network(run.method, sequences.shape[-1], training), self.preset)
+            sequences = whitened(sequences, training) if self.preset.quick else sequences
+            report = partial(self._progress, f"{run}, seed {seed}")
+            classifier.fit(sequences, speakers, np.flatnonzero(training), seed, checkpoint, report)
+            guesses, feedback = classifier.guesses(sequences[~training]), getattr(classifier.network, "feedback", None)
+        correct, seconds = int((guesses == speakers[~training]).sum()), time.process_time() - started
+        return Outcome(correct, len(guesses), round(seconds, 1), None if feedback is None else feedback.tolist())
+
+    def _network(self, method: Method, axes: int, training: np.ndarray) -> nn.Module:
+        shape = networks.Shape(axes, self.corpus.people, self.preset.width, centred=self.preset.quick)
+        if method in BASELINES:
+            network = BASELINES[method](shape)
+        else:
+            known = torch.tensor(prior(self.variances[training].mean(axis=0)))
+            starts = {
+                Method.FULL: known,
+                Method.OPPOSITE_PRIOR: 1 - known,
+                Method.NO_PRIOR: torch.full_like(known, 0.5),
+            }
+            network = networks.LipMotionNetwork(shape, starts.get(method))
+        if self.preset.imagenet and isinstance(network, networks.LipMotionNetwork | networks.ResNet34):
+            load_imagenet(network.trunk, imagenet_file())
+        return network

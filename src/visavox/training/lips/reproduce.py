@@ -1,0 +1,166 @@
+"""`visavox reproduce lips`: run the lip paper's experiments on a folder, and write the report."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from visavox import media
+from visavox.core import InputError, LipTrack, Modality, Progress, no_progress
+from visavox.evaluation.origin import Origin, describe
+from visavox.evaluation.report.charts import Chart
+from visavox.evaluation.report.page import Page, Section, write_report, writing_to
+from visavox.evaluation.report.tables import Table, percent_text
+from visavox.gallery.workers import Workers
+from visavox.training.lips import figures, published, statistics, tables
+from visavox.training.lips.corpus import MIN_TRACKS, Corpus, Split, read_corpus
+from visavox.training.lips.experiment import RUNS, Experiment, Method, Run
+from visavox.training.lips.imagenet import imagenet_file
+from visavox.training.lips.inputs import View
+from visavox.training.lips.schedules import PAPER, QUICK, Preset
+from visavox.training.lips.tables import Outcomes
+
+_HIGHLIGHTS = {
+    "3LMNet": Run(Method.FULL),
+    "3LMNet, mean shape alone": Run(Method.FULL, View.MEAN_SHAPE),
+    "3LMNet, mean removed": Run(Method.FULL, View.MEAN_REMOVED),
+    "Linear baseline": Run(Method.LINEAR),
+}
+
+
+def choose_preset(quick: bool, width: float | None, steps: int | None, imagenet: bool | None) -> Preset:
+    """A preset with the user's changes. ImageNet weights are the paper's default, where the width lets them fit."""
+    preset = QUICK if quick else PAPER
+    width = preset.width if width is None else width
+    if not 0 < width <= 2:
+        raise InputError("--width", f"{width} is not a share of the published width, above 0 and at most 2")
+    if imagenet and width != 1:
+        raise InputError("--imagenet", "the ImageNet weights fit only --width 1")
+    imagenet = preset.imagenet and width == 1 if imagenet is None else imagenet
+    return replace(preset, width=width, steps=steps or preset.steps, imagenet=imagenet)
+
+
+def reproduce(
+    source: Path,
+    out: Path,
+    preset: Preset,
+    *,
+    seeds: int = 1,
+    runs: Sequence[Run] = RUNS,
+    origin: Origin | None = None,
+    cluster: str | None = None,
+    progress: Progress = no_progress,
+) -> tuple[Table, dict[str, Any]]:
+    """Write the report into `out`, and return Table III and the results. A second call resumes the first."""
+    with writing_to(out):  # what can fail should fail before hours of training
+        pass
+    if preset.imagenet:
+        imagenet_file()
+    with Workers(cluster) as workers:
+        corpus = read_corpus(source, workers, progress)
+    experiment = Experiment(corpus, preset, out / "runs", progress)
+    outcomes = {run: [experiment.outcome(run, seed) for seed in range(seeds)] for run in runs}
+    motion_tables, motion_results = _table_one(experiment)
+    page = Page(
+        "Speaker recognition from 3D lip motion",
+        _verdict(corpus, outcomes),
+        describe(origin, corpus.simulated),
+        [
+            Section("Recognition", [_setting(corpus, preset, seeds), tables.ablation_table(outcomes)]),
+            Section("Baselines and controls", [tables.baselines_table(outcomes), tables.controls_table(outcomes)]),
+            Section("Text and speaker", motion_tables),
+            Section("The lips", _charts(experiment, outcomes)),
+        ],
+        [(name, tables.accuracy(outcomes, run)) for name, run in _HIGHLIGHTS.items() if run in outcomes],
+        _cautions(corpus, preset),
+    )
+    results = {"verdict": page.verdict, "origin": page.origin, "cautions": page.cautions, "preset": asdict(preset)}
+    results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "seeds": seeds, "table1": motion_results}
+    results |= _accuracy_results(outcomes)
+    write_report(out, page, results)
+    return tables.ablation_table(outcomes), results
+
+
+def _accuracy_results(outcomes: Outcomes) -> dict[str, Any]:
+    """accuracy.<method>.<input>.<split> is the mean over the seeds, which runs.<name> lists."""
+    nested: dict[str, Any] = {}
+    for run in outcomes:
+        nested.setdefault(run.method, {}).setdefault(run.view, {})[run.split] = tables.accuracy(outcomes, run).value
+    return {
+        "accuracy": nested,
+        "runs": {str(run): [asdict(outcome) for outcome in each] for run, each in outcomes.items()},
+        "published_on_other_data": {str(run): value for run, value in published.ACCURACY.items()},
+    }
+
+
+def _table_one(experiment: Experiment) -> tuple[list[Table], dict[str, Any]]:
+    corpus, motion = experiment.corpus, experiment.variances.mean(axis=1)
+    groups = {"speakers": (statistics.by_speaker(motion, corpus.speakers), published.BY_SPEAKER)}
+    factors = {"speaker": corpus.speakers}
+    if corpus.shared_text:
+        groups["sentences"] = statistics.by_sentence(motion, corpus.sentences), published.BY_SENTENCE
+        factors["text"] = corpus.sentences
+    measures = {"sequence": corpus.sequences, "mean_shape": corpus.sequences.mean(axis=1), "motion_variance": motion}
+    shares = {}
+    for name, values in measures.items():
+        explained = {factor: statistics.variance_share(values, labels) for factor, labels in factors.items()}
+        shares[name] = explained | {"rest": max(0.0, 1 - math.fsum(explained.values()))}
+    shown = [tables.groups_table(f"table1_{kind}", kind, *pair) for kind, pair in groups.items()]
+    results = {kind: asdict(ours) for kind, (ours, _) in groups.items()}
+    return [*shown, tables.shares_table(shares)], results | {"variance_shares": shares}
+
+
+def _charts(experiment: Experiment, outcomes: Outcomes) -> list[Chart]:
+    corpus = experiment.corpus
+    training = corpus.training_mask(Split.INDEPENDENT)
+    mouth = corpus.sequences.mean(axis=1)[training].mean(axis=0)
+    fluctuation = experiment.variances[training].mean(axis=0)
+    panels = {"(a) The prior, from the fluctuation": statistics.prior(fluctuation)}
+    for title, method in (("(b) Learnt without a prior", Method.NO_PRIOR), ("(c) Learnt from the prior", Method.FULL)):
+        if Run(method) in outcomes:
+            panels[title] = np.array([outcome.feedback for outcome in outcomes[Run(method)]]).mean(axis=0)
+    (recorded,) = (each for each in media.read(corpus.example, [Modality.LIPS]).samples if isinstance(each, LipTrack))
+    return [
+        figures.lattice_chart(recorded, mouth),
+        figures.fluctuation_chart(mouth, fluctuation),
+        figures.feedback_chart(mouth, panels),
+    ]
+
+
+def _verdict(corpus: Corpus, outcomes: Outcomes) -> str:
+    found = [f"{name}: {tables.accuracy(outcomes, run).text}" for name, run in _HIGHLIGHTS.items() if run in outcomes]
+    chance = f"chance: {percent_text(1 / corpus.people)}"
+    return f"Accuracy among {corpus.people} known speakers, on sentences not trained on. {'; '.join([*found, chance])}."
+
+
+def _setting(corpus: Corpus, preset: Preset, seeds: int) -> str:
+    training = corpus.training_mask(Split.INDEPENDENT)
+    return (
+        f"{training.sum():,} clips train and {(~training).sum():,} test. Each network has {preset.width:g} of the "
+        f"published width and trains for {preset.steps:,} batches of {preset.batch}"
+        f"{', a ResNet trunk starting from ImageNet weights' if preset.imagenet else ', from scratch'}. "
+        + (f"Figures are the mean and standard deviation of {seeds} seeds." if seeds > 1 else "There is one seed.")
+    )
+
+
+def _cautions(corpus: Corpus, preset: Preset) -> list[str]:
+    cautions = []
+    if preset.quick:
+        cautions.append(
+            "This is the quick setting. It adds a one-cycle learning rate, whitened input, centred features and "
+            "smoothed labels to the paper's method. Short runs favour the networks that learn fastest."
+        )
+    if not corpus.shared_text:
+        cautions.append(
+            "Speakers' files do not share names, so the text is unknown: each speaker's first files train, "
+            "and nothing is grouped by sentence."
+        )
+    if corpus.left_out:
+        cautions.append(
+            f"{corpus.left_out:,} files are left out: they hold no usable lip track, or their speaker has fewer than "
+            f"{MIN_TRACKS}."
+        )
+    return cautions

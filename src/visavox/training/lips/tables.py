@@ -1,0 +1,101 @@
+"""The lip paper's Tables I to III, and the controls that it lacks."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from visavox.evaluation.report.tables import Cell, Quantity, Table, number, percent
+from visavox.training.lips import published
+from visavox.training.lips.corpus import Split
+from visavox.training.lips.experiment import ABLATIONS, BASELINES, CONTROLS, Method, Outcome, Run
+from visavox.training.lips.inputs import View
+from visavox.training.lips.statistics import Groups
+
+Outcomes = Mapping[Run, Sequence[Outcome]]  # one for each seed
+
+_NAMES: dict[Method | View, str] = {
+    Method.LSTM: "LSTM",
+    Method.VGG: "VGG-16",
+    Method.RESNET: "ResNet-34",
+    Method.LINEAR: "Linear baseline",
+    Method.NO_FEEDBACK: "3LMNet, no feedback module",
+    Method.NO_PRIOR: "3LMNet, feedback without a prior",
+    Method.OPPOSITE_PRIOR: "3LMNet, feedback with the opposite prior",
+    Method.FULL: "3LMNet, feedback with the prior",
+    View.FULL: "The whole sequence",
+    View.MEAN_SHAPE: "Mean shape alone",
+    View.MEAN_REMOVED: "Mean removed",
+    View.SHUFFLED: "Frames shuffled",
+}
+_OTHER_DATA = "Published figures are from other data, the LSD-AV corpus."
+
+
+def accuracy(outcomes: Outcomes, run: Run) -> Quantity:
+    """Counts for one seed; the mean and standard deviation for several; a dash for a run that was not asked for."""
+    rates = [outcome.accuracy for outcome in outcomes.get(run, ())]
+    if len(rates) < 2:
+        return percent(rates[0] if rates else None)
+    values = np.array([rate.value for rate in rates])
+    return percent(float(values.mean()), detail=f"\N{PLUS-MINUS SIGN} {100 * values.std(ddof=1):.2f}")
+
+
+def groups_table(name: str, kind: str, ours: Groups, theirs: Groups) -> Table:
+    def column(groups: Groups, form: str, row: int) -> list[Cell]:
+        present = row < len(groups.labels)
+        return [groups.labels[row], number(groups.deviations[row], form)] if present else ["", number(None)]
+
+    rows = [[*column(ours, "+.4f", row), *column(theirs, "+.4f", row)] for row in range(len(theirs.labels))]
+    rows.append(["std", number(ours.std, ".4f"), "std", number(theirs.std, ".4f")])
+    note = (
+        "D is the standard deviation, within a group, of the clips' motion variance, less the mean over the groups. "
+        f"Ours is in square millimetres; the paper gives no unit. {_OTHER_DATA}"
+    )
+    headings = [kind.capitalize(), "D", f"Published {kind}", "Published D"]
+    return Table(name, f"Table I. Lip motion by {kind}", headings, rows, note)
+
+
+def shares_table(shares: Mapping[str, Mapping[str, float]]) -> Table:
+    rows: list[list[Cell]] = [
+        [name.replace("_", " ").capitalize(), *(percent(share.get(part)) for part in ("speaker", "text", "rest"))]
+        for name, share in shares.items()
+    ]
+    note = "Table I compares groups of unequal size. This two-way split asks the same question directly."
+    return Table("variance_split", "Variance due to speaker and text", ["Of", "Speaker", "Text", "Rest"], rows, note)
+
+
+def baselines_table(outcomes: Outcomes) -> Table:
+    rows = [
+        _row(outcomes, method, [Run(method, view) for view in (View.FULL, View.FLAT)])
+        for method in (*BASELINES, Method.LINEAR)
+    ]
+    headings = ["Model", "3D", "2D", "Published 3D", "Published 2D"]
+    return Table("table2_baselines", "Table II. 3D against 2D landmarks, text-independent", headings, rows, _OTHER_DATA)
+
+
+def ablation_table(outcomes: Outcomes) -> Table:
+    quoted: list[list[Cell]] = [
+        [f"{name} (only quoted)", *[percent(None)] * 3, percent(value)]
+        for name, value in published.IMAGE_METHODS.items()
+    ]
+    rows = [_row(outcomes, each, [Run(each, split=split) for split in Split]) for each in (*ABLATIONS, Method.LINEAR)]
+    headings = ["Model", "Text-independent", "Text-dependent", "Published independent", "Published dependent"]
+    return Table(
+        "table3_ablation", "Table III. The feedback module and its prior", headings, rows + quoted, _OTHER_DATA
+    )
+
+
+def controls_table(outcomes: Outcomes) -> Table:
+    rows: list[list[Cell]] = [
+        [_NAMES[view], *(accuracy(outcomes, Run(method, view)) for method in (Method.FULL, Method.LINEAR))]
+        for view in (View.FULL, *CONTROLS)
+    ]
+    note = (
+        "Each control is trained and tested on its own input. A method that does as well on the mean shape alone "
+        "has not needed motion. The linear baseline ignores the order of frames by design."
+    )
+    return Table("controls", "Controls, text-independent", ["Input", "3LMNet", "Linear baseline"], rows, note)
+
+
+def _row(outcomes: Outcomes, method: Method, runs: Sequence[Run]) -> list[Cell]:
+    ours = [accuracy(outcomes, run) for run in runs]
+    return [_NAMES[method], *ours, *(percent(published.ACCURACY.get(run)) for run in runs)]
