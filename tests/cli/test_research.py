@@ -109,7 +109,7 @@ def test_another_model_never_gets_cached_templates(evaluate, lip_rows, extracted
     results = evaluate(lip_rows, "--model", tmp_path / "other.npz").json
     assert len(extracted) == 18
     assert results["decisions"]["fused"]["true_inconclusive"] == 4
-    assert "not calibrated" in results["cautions"][0]
+    assert "not calibrated" in results["cautions"][-1]
 
 
 def test_bad_files_are_listed_and_stay_in_the_denominators(evaluate, rows, tmp_path):

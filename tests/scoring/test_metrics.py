@@ -88,7 +88,7 @@ def test_intervals_widen_when_errors_cluster_in_people():
 
 
 def test_a_faultless_run_still_shows_doubt():
-    assert rate_interval(np.ones(100, bool), np.arange(100)) == pytest.approx((0.97, 1), abs=0.001)
+    assert rate_interval(np.ones(100, bool), np.arange(100)) == pytest.approx((0.963, 1), abs=0.001)
 
 
 def test_eer_intervals_cover_the_true_value():

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 
 SourceArgument = Annotated[Path, typer.Argument(metavar="MANIFEST_OR_FOLDER")]
 DataOption = Annotated[Origin | None, typer.Option("--data", help="What the report calls the data.")]
-ModalityOption = Annotated[list[Modality] | None, typer.Option("--modality", help="Use only this. Repeat for more.")]
+ModalityOption = Annotated[
+    list[Modality] | None, typer.Option("--modality", metavar="face|voice|lips", help="Use only this. Repeat for more.")
+]
 BobOption = Annotated[bool, typer.Option("--bob", help="Also write each matcher's scores as bob's CSV.")]
-_LISTED_PROBLEMS = 20
+_LISTED_CAUSES, _LISTED_PATHS = 20, 5
 
 
 def evaluate(
@@ -30,7 +32,9 @@ def evaluate(
     gallery: Annotated[
         Path | None, typer.Option(envvar="VISAVOX_GALLERY", help="Use this gallery's models, calibration and settings.")
     ] = None,
-    model: Annotated[list[Path] | None, typer.Option(help="Try a model from `visavox train`. Repeat for more.")] = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Try a model from `visavox train`. Repeat for more.")
+    ] = None,
     modality: ModalityOption = None,
     trials: Annotated[Path | None, typer.Option(help="Compare only the pairs in a VoxCeleb or Kaldi list.")] = None,
     cache: Annotated[bool, typer.Option(help="Keep templates in DIR/cache, for a quick rerun.")] = True,
@@ -125,10 +129,16 @@ def _publish(findings: Findings, out: Path, bob: bool, as_json: bool) -> None:
 
 
 def _list_problems(problems: Sequence[Problem]) -> None:
-    for each in problems[:_LISTED_PROBLEMS]:
-        remark(f"{each.path}: {f'{each.modality} set aside: ' if each.modality else ''}{each.cause}")
-    if len(problems) > _LISTED_PROBLEMS:
-        remark(f"... and {len(problems) - _LISTED_PROBLEMS:,} more; --json lists them all.")
+    """A line a cause, since one cause can strike every file."""
+    by_cause: dict[str, list[str]] = {}
+    for each in problems:
+        cause = f"{each.modality} set aside: {each.cause}" if each.modality else each.cause
+        by_cause.setdefault(cause, []).append(each.path)
+    for cause, paths in list(by_cause.items())[:_LISTED_CAUSES]:
+        more = f" and {len(paths) - _LISTED_PATHS:,} more" if len(paths) > _LISTED_PATHS else ""
+        remark(f"{', '.join(paths[:_LISTED_PATHS])}{more}: {cause}")
+    if len(by_cause) > _LISTED_CAUSES:
+        remark(f"There are {len(problems):,} such problems in all; --json lists them.")
 
 
 def print_summary(verdict: str, table: Table, out: Path) -> None:

@@ -25,6 +25,7 @@ from visavox.gallery.recogniser import Recogniser
 from visavox.gallery.settings import Settings
 from visavox.gallery.workers import Workers
 
+_FEW_PEOPLE = 10
 _FOLDER_PROTOCOL = (
     "No roles were stated, so each person is enrolled on their first session of each kind of file, a neutral face "
     "before others, and on any session whose name starts with 'enrol'. Every other session is a probe."
@@ -126,11 +127,13 @@ def _cautions(
             f"{len(paths):,} of {len(features.results):,} files could not be read or were set aside, in whole or in "
             "part. They count as failures, and are listed with their causes."
         )
+    if (probed := len({probe.person for probe in protocol.probes})) < _FEW_PEOPLE:
+        yield f"Only {probed} people are probed, so the figures and their intervals are rough."
     for each in singles:
         if not each.is_llr:
             yield (
-                f"Some or all {each.name} captures are of a kind that is not calibrated. The {each.name} figures are "
-                "of raw scores, and those captures cannot decide a match until you run `visavox calibrate`."
+                f"{each.name}: some or all captures are of a kind that is not calibrated. They cannot decide a match "
+                "until you run `visavox calibrate`, and this modality's figures are of raw scores."
             )
     owners: dict[str | None, dict[str, Path]] = defaultdict(dict)
     for row in protocol.rows:

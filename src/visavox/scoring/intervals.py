@@ -4,6 +4,7 @@ import numpy as np
 
 from visavox.scoring.metrics import ErrorCurve
 
+_Z = 1.96
 _RESAMPLES = 1000
 _GROUPS = 2000  # more people than this are resampled in groups, which keeps memory flat
 _BLOCK = 1 << 20
@@ -13,9 +14,7 @@ def rate_interval(events: np.ndarray, people: np.ndarray) -> tuple[float, float]
     """For the share of trials with an event. Both arrays are (trials,); people are whole numbers from 0."""
     groups = people % _GROUPS
     counts = _resampled(np.column_stack([np.bincount(groups, events), np.bincount(groups)]))
-    low, high = np.quantile(counts[:, 0] / counts[:, 1], [0.025, 0.975])
-    unseen = _rule_of_three(len(events))
-    return float(min(low, 1 - unseen)), float(max(high, unseen))
+    return _interval(counts[:, 0] / counts[:, 1], float(events.mean()), len(events))
 
 
 def eer_interval(curve: ErrorCurve, scores: np.ndarray, genuine: np.ndarray, people: np.ndarray) -> tuple[float, float]:
@@ -26,9 +25,8 @@ def eer_interval(curve: ErrorCurve, scores: np.ndarray, genuine: np.ndarray, peo
     below = counts[counts.sum(axis=2).min(axis=1) > 0].cumsum(axis=2)
     fmr, fnmr = 1 - below[:, 0, :-1] / below[:, 0, -1:], below[:, 1, :-1] / below[:, 1, -1:]
     closest = np.abs(fmr - fnmr).argmin(axis=1)[:, None]
-    low, high = np.quantile(np.take_along_axis((fmr + fnmr) / 2, closest, axis=1), [0.025, 0.975])
-    unseen = _rule_of_three(curve.genuine_total) / 2
-    return float(min(low, point.mean_error)), float(max(high, point.mean_error, unseen))
+    trials = 4 / (1 / curve.genuine_total + 1 / curve.impostor_total)  # what the mean of two rates is worth
+    return _interval(np.take_along_axis((fmr + fnmr) / 2, closest, axis=1), point.mean_error, trials)
 
 
 def _histograms(scores: np.ndarray, genuine: np.ndarray, people: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
@@ -49,6 +47,10 @@ def _resampled(counts: np.ndarray) -> np.ndarray:
     return draws.astype(np.float64) @ counts
 
 
-def _rule_of_three(trials: int) -> float:
-    """Resampling a faultless run shows no doubt; this is the rate that so many trials could have missed."""
-    return 1 - 0.05 ** (1 / trials)
+def _interval(resampled: np.ndarray, rate: float, trials: float) -> tuple[float, float]:
+    """Never narrower than Wilson's for independent trials: few people, or no errors, make resampling too sure."""
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    share = _Z**2 / trials
+    centre, reach = rate + share / 2, np.sqrt(share * rate * (1 - rate) + share**2 / 4)
+    wilson = np.clip(np.array([centre - reach, centre + reach]) / (1 + share), 0, 1)
+    return float(min(low, rate, wilson[0])), float(max(high, rate, wilson[1]))

@@ -43,7 +43,10 @@ def publish(findings: Findings, out: Path, bob: bool = False) -> dict[str, Any]:
 
 def verdict(findings: Findings) -> str:
     lead = findings.lead
-    subject = "Fusion" if lead.name == FUSED else f"The {'best ' * (len(findings.shown) > 1)}matcher, {lead.name},"
+    single = (
+        f"The matcher with the least error, {lead.name}," if len(findings.shown) > 1 else f"The {lead.name} matcher"
+    )
+    subject = "Fusion" if lead.name == FUSED else single
     if lead.searches:
         found, people = lead.searches.found(), lead.searches.gallery_size
         claim = f"ranks the right one of {people:,} people first for {found.count:,} of {found.total:,} probes, with"

@@ -31,7 +31,7 @@ def at_a_glance(findings: Findings) -> Table:
 
 
 def decision_counts(tally: Tally) -> list[Cell]:
-    strangers = f"{tally.strangers_matched}/{tally.stranger_probes}"
+    strangers = f"{tally.strangers_matched}/{tally.stranger_probes}" if tally.stranger_probes else number(None)
     return [f"{tally.true_matched}/{tally.true_probes}", tally.wrong_matches, strangers]
 
 
