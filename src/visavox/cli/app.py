@@ -2,7 +2,7 @@
 
 import typer
 
-from visavox.cli import files, first_run, recognition, research, service, training, upkeep
+from visavox.cli import files, first_run, recognition, reproduce_lips, research, service, training, upkeep
 
 # Plain help: Rich's would take longer to import than all the rest takes to run.
 app = typer.Typer(
@@ -40,4 +40,5 @@ app.command("import")(upkeep.import_)
 
 reproduce = typer.Typer(help="Repeat a paper's experiments on your data.", no_args_is_help=True, rich_markup_mode=None)
 reproduce.command()(research.fusion)
+reproduce.command()(reproduce_lips.lips)
 app.add_typer(reproduce, name="reproduce")
