@@ -50,7 +50,7 @@ def main():
     write_demo_mouth()
     with tempfile.TemporaryDirectory() as folder, Workers() as workers, progress_bar() as progress:
         write_people(Path(folder), options.people, progress)
-        model = train(rows_for(folder, "train"), workers, progress, steps=options.steps, caution=1.0)
+        model = train(rows_for(folder, "train"), workers, progress, steps=options.steps)
     replace(model, calibration={**model.calibration, "name": "shipped: simulated tracks"}).save(SHIPPED / "lips.npz")
 
 

@@ -63,13 +63,13 @@ def lattice(points: np.ndarray) -> np.ndarray:
 def in_millimetres(track: LipTrack) -> tuple[np.ndarray, np.ndarray | None]:
     """The lattice (frames, 200, 3) in mm, and the face's rigid points (frames, 7, 3) if the track has them."""
     points = np.asarray(track.points)
-    lips = lattice(points).astype(np.float64)
+    lips = lattice(points).astype(np.float32, copy=False)
     width = float(np.median(np.linalg.norm(lips[:, COLUMNS - 1] - lips[:, 0], axis=1)))
     if width == 0:
         raise UnusableCaptureError("the landmarks do not form a mouth")
     layout = LAYOUTS.get(points.shape[1])
     if layout is not None:
-        rigid = points[:, layout.rigid].astype(np.float64)
+        rigid = points[:, layout.rigid].astype(np.float32)
         eye_span = np.linalg.norm(rigid[:, :1] - rigid[:, 1:2], axis=2, keepdims=True)  # (frames, 1, 1)
         if _PLAUSIBLE_EYE_SPAN[0] < np.median(eye_span) / width < _PLAUSIBLE_EYE_SPAN[1] and eye_span.all():
             # A picture has no size of its own, and its scale changes as the speaker leans in.

@@ -13,7 +13,7 @@ _MIN_EXTENT_MM = 0.5
 
 
 def _mean_of(chosen: np.ndarray) -> np.ndarray:
-    return chosen / chosen.sum()
+    return (chosen / chosen.sum()).astype(np.float32)
 
 
 # A corner is the mean of its lattice column, which averages the sensor's noise away.
@@ -27,13 +27,12 @@ def correct_posture(lips: np.ndarray, rigid: np.ndarray | None = None) -> np.nda
     Corners cannot show nodding. That is taken from the rigid points, or else from the whole lattice; in both cases
     the clip's mean lip plane ends up upright, so that tracks of different layouts compare.
     """
-    origin = ((_RIGHT + _LEFT) / 2 @ lips)[:, None]
+    centred = lips - ((_RIGHT + _LEFT) / 2 @ lips)[:, None]
     axes = _axes((_LEFT - _RIGHT) @ lips)  # Eqs. 11-14, for yaw and roll at once
-    posed = (lips - origin) @ axes
-    steady = _nodded(posed, _nods(posed if rigid is None else (rigid - origin) @ axes))
-    _, up, out = _UPWARD @ steady.mean(axis=0)
+    axes = axes @ _about_x(_nods((centred if rigid is None else rigid) @ axes[..., 1:]))
+    _, up, out = ((_UPWARD @ centred)[:, None] @ axes).mean(axis=(0, 1))
     _require_extent(np.hypot(up, out))
-    upright = _nodded(steady, np.array([-np.arctan2(out, up)]))
+    upright = centred @ (axes @ _about_x(np.array([-np.arctan2(out, up)])))
     if upright[..., 2].mean() < 0:  # lips stand in front of their corners, so these axes were left-handed
         upright[..., 2] *= -1
     return upright
@@ -44,7 +43,7 @@ def _axes(across: np.ndarray) -> np.ndarray:
     width = np.linalg.norm(across, axis=1, keepdims=True)
     _require_extent(width.min())
     x = across / width
-    y = np.cross(x, np.eye(3)[np.abs(x).argmin(axis=1)])
+    y = np.cross(x, np.eye(3, dtype=x.dtype)[np.abs(x).argmin(axis=1)])
     y /= np.linalg.norm(y, axis=1, keepdims=True)
     return np.stack([x, y, np.cross(x, y)], axis=2)
 
@@ -54,14 +53,14 @@ def _require_extent(extent_mm: float) -> None:
         raise UnusableCaptureError("the landmarks do not form a mouth")
 
 
-def _nods(points: np.ndarray) -> np.ndarray:
-    """The turns about x (frames,) that best lay each frame's points on their mean over the clip."""
-    side_view = points[..., 1] + 1j * points[..., 2]
+def _nods(y_and_z: np.ndarray) -> np.ndarray:
+    """The turns about x (frames,) that best lay each frame's points (frames, points, 2) on their mean over the clip."""
+    side_view = y_and_z[..., 0] + 1j * y_and_z[..., 1]
     side_view -= side_view.mean(axis=1, keepdims=True)
     onto_first = np.exp(1j * np.angle(side_view.conj() @ side_view[0]))
     return np.angle(side_view.conj() @ (onto_first @ side_view))
 
 
-def _nodded(points: np.ndarray, angles: np.ndarray) -> np.ndarray:
+def _about_x(angles: np.ndarray) -> np.ndarray:
     cos, sin, zero = np.cos(angles), np.sin(angles), np.zeros_like(angles)
-    return points @ np.array([[zero + 1, zero, zero], [zero, cos, sin], [zero, -sin, cos]]).transpose(2, 0, 1)
+    return np.array([[zero + 1, zero, zero], [zero, cos, sin], [zero, -sin, cos]]).transpose(2, 0, 1)

@@ -26,7 +26,7 @@ def speaking_windows(track: LipTrack) -> list[np.ndarray]:
     """Posed lattices (frames, 200, 3) in mm, 30 frames a second, that cover the speech in a track."""
     lips = _posed_and_timed(track)
     mouth = lips.mean(axis=0)
-    if (lips - mouth).std() > _MAX_UNREST * (mouth - mouth.mean(axis=0)).std():
+    if (lips[::4] - mouth).std() > _MAX_UNREST * (mouth - mouth.mean(axis=0)).std():
         raise UnusableCaptureError("the landmarks do not form a mouth")
     speaking = _speaking(lips)
     _require_seconds("too little lip movement", speaking.sum() / FRAME_RATE)
@@ -48,7 +48,10 @@ def resample(frames: np.ndarray, times: np.ndarray, wanted: np.ndarray) -> np.nd
     before = np.minimum(position.astype(int), len(times) - 2)
     share = (position - before).astype(np.float32)[:, None, None]
     frames = frames.astype(np.float32, copy=False)
-    return frames[before] * (1 - share) + frames[before + 1] * share
+    start, change = frames[before], frames[before + 1]
+    change -= start  # in place: on a short track, allocating costs more than the arithmetic
+    change *= share
+    return np.add(start, change, out=start)
 
 
 def _posed_and_timed(track: LipTrack) -> np.ndarray:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from visavox.core import InputError
 from visavox.training.lips.checkpoints import restore_checkpoint, save_checkpoint
+from visavox.training.lips.memory import reusing_memory
 from visavox.training.lips.schedules import Preset
 
 CHECKPOINT_INTERVAL_S = 60.0
@@ -49,14 +50,15 @@ class Classifier:
         """Train on the clips with these indices. A resumed run sees the batches that an unbroken one would."""
         preset, saved = self._preset, time.monotonic()
         batches = _batches(clips, preset, seed)
-        for step in range(restore_checkpoint(checkpoint, self.network, self._optimiser), preset.steps):
-            batch, frames = batches[step], preset.frames(step)
-            first = np.random.default_rng([seed, step]).integers(sequences.shape[1] - frames + 1)
-            self.step(sequences[batch, first : first + frames], speakers[batch], preset.learning_rate(step))
-            if time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
-                save_checkpoint(checkpoint, self.network, self._optimiser, step + 1)
-                saved = time.monotonic()
-            report(step + 1, preset.steps)
+        with reusing_memory():
+            for step in range(restore_checkpoint(checkpoint, self.network, self._optimiser), preset.steps):
+                batch, frames = batches[step], preset.frames(step)
+                first = np.random.default_rng([seed, step]).integers(sequences.shape[1] - frames + 1)
+                self.step(sequences[batch, first : first + frames], speakers[batch], preset.learning_rate(step))
+                if time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
+                    save_checkpoint(checkpoint, self.network, self._optimiser, step + 1)
+                    saved = time.monotonic()
+                report(step + 1, preset.steps)
 
     def step(self, sequences: np.ndarray, speakers: np.ndarray, learning_rate: float) -> None:
         self.network.train()

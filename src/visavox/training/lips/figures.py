@@ -67,4 +67,4 @@ def _rows(axes: Axes, mouth: np.ndarray, shown: tuple[int, int]) -> None:
 
 def _dots(axes: Axes, mouth: np.ndarray, values: np.ndarray, colours: str) -> PathCollection:
     axes.set(aspect="equal", xlabel="x (mm)", ylabel="y (mm)")
-    return axes.scatter(*mouth[:, _FRONT].T, c=values, cmap=colours, s=26, edgecolors=INK, linewidths=0.3)
+    return axes.scatter(mouth[:, 0], mouth[:, 1], c=values, cmap=colours, s=26, edgecolors=INK, linewidths=0.3)

@@ -25,23 +25,18 @@ Person = list[Track[Description]]
 
 MIN_PEOPLE = 3
 _MIN_TO_CALIBRATE, _HELD_OUT_LIMITS = 30, (12, 400)
+_CAUTION = 0.5  # added to the match threshold, since held-out people were recorded as the training people were
 _BASIS_WINDOWS = 1000
 _ENROLLED, _PROBED = 3, 8  # tracks of each held-out person, at most
 _STEPS_PER_PERSON, _STEP_LIMITS = 8, (300, 20_000)
 
 
 def train(
-    rows: Sequence[Row],
-    workers: Workers,
-    progress: Progress = no_progress,
-    *,
-    steps: int | None = None,
-    seed: int = 0,
-    caution: float = 0.5,
+    rows: Sequence[Row], workers: Workers, progress: Progress = no_progress, *, steps: int | None = None, seed: int = 0
 ) -> Model:
     """A lip model, calibrated on a sixth of the people if there are 30 or more.
 
-    `steps` follows the number of people unless given. `caution` raises the match threshold, in natural-log units.
+    `steps` follows the number of people unless given.
     """
     shuffled = [rows[index] for index in np.random.default_rng(seed).permutation(len(rows))]
     basis, tracks = _described(shuffled, workers, progress)
@@ -57,7 +52,7 @@ def train(
     if not held_out:
         return model
     name = f"{len(held_out)} people held out of training"
-    return calibrated(model, _trials(LipMatcher(model), held_out), name, caution)
+    return calibrated(model, _trials(LipMatcher(model), held_out), name, _CAUTION)
 
 
 def _described(rows: Sequence[Row], workers: Workers, progress: Progress) -> tuple[Basis, list[Track[Description]]]:

@@ -38,16 +38,27 @@ class LipMotionNetwork(nn.Module):
         self.trunk = Trunk(shape.width)
         channels = self.trunk.inputs // 2
         self.feedback = None if feedback is None else nn.Parameter(feedback.clone())  # learnt by Eq. 10
-        self.landmark_stream = nn.Sequential(nn.Conv2d(shape.axes, channels, 5, padding=2), nn.ReLU())
-        self.frame_stream = nn.Sequential(
-            nn.Conv2d(shape.axes, channels, 1), nn.Conv2d(channels, channels, (3, 1), padding=(1, 0))
-        )
+        self.landmark_stream = nn.Sequential(nn.Conv2d(shape.axes, channels, 5, padding=2), nn.ReLU(True))
+        self.position = nn.Conv2d(shape.axes, channels, 1)  # the frame stream: these two in turn
+        self.change = nn.Conv2d(channels, channels, (3, 1), padding=(1, 0))
         self.head = _head(self.trunk.outputs, shape)
 
     def forward(self, x: Tensor) -> Tensor:
         attended = x if self.feedback is None else x * (1 + self.feedback)  # Eq. 9
-        merged = torch.cat([self.landmark_stream(attended), self.frame_stream(x)], dim=1)
+        merged = torch.cat([self.landmark_stream(attended), self._frame_features(x)], dim=1)
         return self.head(self.trunk(merged))
+
+    def _frame_features(self, x: Tensor) -> Tensor:
+        """The frame stream is linear, so its two convolutions multiply out to one, at an eighth of the cost.
+
+        The first one's bias rides on a channel of ones, which the second one's padding then cuts off as it should.
+        """
+        position, change = self.position, self.change
+        assert position.bias is not None
+        first = torch.cat([position.weight.flatten(1), position.bias[:, None]], dim=1)
+        with_ones = nn.functional.pad(x.permute(0, 2, 3, 1), (0, 1), value=1.0).permute(0, 3, 1, 2)
+        both = torch.einsum("omtp,mi->oitp", change.weight, first)
+        return nn.functional.conv2d(with_ones, both, change.bias, padding=change.padding)
 
 
 class ResNet34(nn.Module):

@@ -77,9 +77,9 @@ def reproduce(
         [(name, tables.accuracy(outcomes, run)) for name, run in _HIGHLIGHTS.items() if run in outcomes],
         _cautions(corpus, preset),
     )
-    results = {"verdict": page.verdict, "origin": page.origin, "cautions": page.cautions, "preset": asdict(preset)}
-    results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "seeds": seeds, "table1": motion_results}
-    results |= _accuracy_results(outcomes)
+    results: dict[str, Any] = {"verdict": page.verdict, "origin": page.origin, "cautions": page.cautions}
+    results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "preset": asdict(preset), "seeds": seeds}
+    results |= _accuracy_results(outcomes) | {"table1": motion_results}
     write_report(out, page, results)
     return tables.ablation_table(outcomes), results
 
@@ -150,8 +150,8 @@ def _cautions(corpus: Corpus, preset: Preset) -> list[str]:
     cautions = []
     if preset.quick:
         cautions.append(
-            "This is the quick setting. It adds a one-cycle learning rate, whitened input, centred features and "
-            "smoothed labels to the paper's method. Short runs favour the networks that learn fastest."
+            "This is the quick setting. It adds a one-cycle learning rate, excerpts, whitened input, centred features "
+            "and smoothed labels to the paper's method. Short runs favour the networks that learn fastest."
         )
     if not corpus.shared_text:
         cautions.append(

@@ -17,7 +17,7 @@ from visavox.core.kernels import kernel
 
 _SIDE = 6  # of the largest tile, with its border
 _NODES = (0.0, 1.0, -1.0, 0.5, -2.0)  # with infinity; chosen to keep the rounding error small
-_MIN_CHANNELS = 64  # below this the transforms cost more than they save
+_MIN_CHANNELS, _MIN_WORK = 64, 10**6  # work: channels squared x positions. Below these, the transforms cost more
 _MAX_THREADS = 4  # the transforms run on one
 _CHUNK_TILES = 256  # tiles transformed at a time: enough for an efficient product, few enough to stay in the cache
 
@@ -29,9 +29,12 @@ class Conv3x3(nn.Conv2d):
         super().__init__(inputs, outputs, 3, stride, padding=1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
+        return Winograd.apply(x, self.weight) if self.training and self._pays(x) else super().forward(x)
+
+    def _pays(self, x: Tensor) -> bool:
         plain_float32 = x.is_cpu and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        pays = self.stride == (1, 1) and self.in_channels >= _MIN_CHANNELS and torch.get_num_threads() <= _MAX_THREADS
-        return Winograd.apply(x, self.weight) if self.training and plain_float32 and pays else super().forward(x)
+        large = self.in_channels >= _MIN_CHANNELS and self.out_channels * x.shape[1:].numel() >= _MIN_WORK
+        return plain_float32 and large and self.stride == (1, 1) and torch.get_num_threads() <= _MAX_THREADS
 
 
 class Winograd(torch.autograd.Function):

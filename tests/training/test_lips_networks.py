@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+from torch.nn import functional
+
+from visavox.core import InputError
+from visavox.training.lips import classifier
+from visavox.training.lips.classifier import Classifier
+from visavox.training.lips.imagenet import imagenet_file, load_imagenet
+from visavox.training.lips.networks import LipMotionNetwork, Shape
+from visavox.training.lips.resnet import Trunk
+from visavox.training.lips.schedules import PAPER, QUICK
+from visavox.training.lips.winograd import Winograd
+
+NARROW = Shape(axes=3, people=2, width=1 / 16, centred=True)
+
+
+def test_the_full_network_has_the_published_sizes():
+    with torch.device("meta"):
+        network = LipMotionNetwork(Shape(3, 68), torch.zeros(200))
+    resnet34 = 21_797_672 - 3 * 64 * 49 - 513 * 1000  # without its first convolution and its classifier
+    streams = (3 * 25 + 1) * 32 + (3 + 1) * 32 + (32 * 3 + 1) * 32
+    head = 513 * 1024 + 1025 * 256 + 257 * 68
+    assert sum(parameter.numel() for parameter in network.parameters()) == resnet34 + streams + head + 200
+
+
+def test_the_published_schedule():
+    rates = [PAPER.learning_rate(step) for step in (0, 199, 200, 1499, 1500, 2499)]
+    assert rates == pytest.approx([0.01, 0.01, 0.003, 0.01 * 0.3**7, 1e-4, 1e-4])
+    assert (PAPER.steps, PAPER.batch, PAPER.frames(0)) == (2500, 100, 28)
+    assert QUICK.frames(0) < QUICK.frames(QUICK.steps - 1) == 28
+
+
+@pytest.mark.parametrize(("height", "width"), [(14, 100), (7, 50), (4, 25), (3, 8), (2, 13), (1, 1), (9, 6)])
+def test_winograd_gives_the_convolution_and_its_gradients(height, width):
+    torch.manual_seed(height)
+    x, weight = torch.randn(5, 9, height, width, requires_grad=True), torch.randn(7, 9, 3, 3, requires_grad=True)
+    upstream = torch.randn(5, 7, height, width)
+    results = Winograd.apply(x, weight), functional.conv2d(x.double(), weight.double(), padding=1).float()
+    found, expected = ([each, *torch.autograd.grad(each, (x, weight), upstream)] for each in results)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours - theirs).abs().max() < 1e-4 * theirs.abs().max()
+
+
+def test_the_merged_frame_stream_is_its_two_convolutions():
+    network, x = LipMotionNetwork(NARROW), torch.randn(2, 3, 5, 200)
+    torch.testing.assert_close(network._frame_features(x), network.change(network.position(x)))
+
+
+def separable(clips=8):
+    speakers = np.arange(clips) % 2
+    noise = np.random.default_rng(0).normal(size=(clips, 28, 200, 3))
+    return (noise + 2 * speakers[:, None, None, None]).astype("f"), speakers
+
+
+def trained(checkpoint, report=lambda done, total: None, steps=6):
+    torch.manual_seed(0)
+    model = Classifier(LipMotionNetwork(NARROW, torch.full((200,), 0.5)), replace(QUICK, batch=4, steps=steps))
+    model.fit(*separable(), np.arange(8), 0, checkpoint, report)
+    return model
+
+
+def test_the_network_and_its_feedback_vector_learn(tmp_path):
+    model, (sequences, speakers) = trained(tmp_path / "run.safetensors", steps=80), separable()
+    assert model.guesses(sequences).tolist() == speakers.tolist()
+    assert model.network.feedback.std() > 1e-3
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    def interrupt(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    unbroken, checkpoint, steps = trained(tmp_path / "other.safetensors"), tmp_path / "run.safetensors", []
+    monkeypatch.setattr(classifier, "CHECKPOINT_INTERVAL_S", 0)
+    with pytest.raises(KeyboardInterrupt):
+        trained(checkpoint, interrupt)
+    resumed = trained(checkpoint, lambda done, total: steps.append(done))
+    assert steps == [4, 5, 6]
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())
+    checkpoint.write_bytes(checkpoint.read_bytes()[:999])
+    with pytest.raises(InputError, match="damaged checkpoint"):
+        trained(checkpoint)
+
+
+def test_mixed_precision_follows_the_float32_gradient():
+    sequences, speakers = separable(4)
+    gradients = []
+    for precision in (torch.float32, torch.bfloat16):
+        torch.manual_seed(0)
+        model = Classifier(LipMotionNetwork(replace(NARROW, centred=False)), QUICK, precision)
+        model.step(sequences[:, :4], speakers, 0.001)
+        gradients.append(model.network.head[-1].weight.grad.flatten())
+    assert not torch.equal(*gradients)
+    assert functional.cosine_similarity(*gradients, dim=0) > 0.95
+
+
+def test_imagenet_weights_fill_the_trunk(tmp_path, monkeypatch):
+    source, trunk = Trunk(1 / 16).state_dict(), Trunk(1 / 16)
+    assert {"bn1.running_mean", "layer3.5.conv2.weight", "layer4.0.downsample.1.bias"} <= set(source)
+    replaced = {"conv1.weight": torch.ones(4, 3, 7, 7), "fc.weight": torch.ones(9, 32), "fc.bias": torch.ones(9)}
+    save_file(source | replaced, tmp_path / "resnet34.a1_in1k.safetensors")
+    monkeypatch.setenv("VISAVOX_MODELS", str(tmp_path))
+    load_imagenet(trunk, imagenet_file())
+    torch.testing.assert_close(trunk.state_dict(), source)
+    with pytest.raises(InputError, match="not ResNet-34 weights of this width"):
+        load_imagenet(Trunk(1 / 8), imagenet_file())
