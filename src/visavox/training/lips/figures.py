@@ -42,7 +42,7 @@ def fluctuation_chart(mouth: np.ndarray, fluctuation: np.ndarray) -> Chart:
         figure.colorbar(dots, label="variance about the clip's mean (mm\N{SUPERSCRIPT TWO})", shrink=0.8)
 
     note = "Whiter points move more. The origin follows the mouth corners, so they seem to move least."
-    return chart("fig3_fluctuation", "Fig. 3. How much each lip point moves", draw, note, (7.2, 3.4))
+    return chart("fig3_fluctuation", "Fig. 3. How much each lip point moves", draw, note, (10, 3.6))
 
 
 def feedback_chart(mouth: np.ndarray, panels: Mapping[str, np.ndarray]) -> Chart:
@@ -56,7 +56,7 @@ def feedback_chart(mouth: np.ndarray, panels: Mapping[str, np.ndarray]) -> Chart
             axes.set_title(title)
 
     note = "Red is high. Each panel has its own scale. Learnt vectors are averaged over the seeds."
-    return chart("fig5_feedback", "Fig. 5. Fluctuation and the regional feedback vector", draw, note, (10, 3.2))
+    return chart("fig5_feedback", "Fig. 5. Fluctuation and the regional feedback vector", draw, note, (10, 2.7))
 
 
 def _rows(axes: Axes, mouth: np.ndarray, shown: tuple[int, int]) -> None:

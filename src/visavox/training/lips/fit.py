@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from itertools import islice
 
 import numpy as np
 
@@ -26,7 +25,7 @@ Person = list[Track[Description]]
 MIN_PEOPLE = 3
 _MIN_TO_CALIBRATE, _HELD_OUT_LIMITS = 30, (12, 400)
 _CAUTION = 0.5  # added to the match threshold, since held-out people were recorded as the training people were
-_BASIS_WINDOWS = 1000
+_BASIS_WINDOWS, _READ_AT_ONCE = 1000, 250
 _ENROLLED, _PROBED = 3, 8  # tracks of each held-out person, at most
 _STEPS_PER_PERSON, _STEP_LIMITS = 8, (300, 20_000)
 
@@ -59,16 +58,21 @@ def _described(rows: Sequence[Row], workers: Workers, progress: Progress) -> tup
     """Only the first tracks are held whole, to fit the basis; the rest shrink twentyfold as they are read."""
     first: list[Track[np.ndarray]] = []
     windows: list[np.ndarray] = []
-    unread = iter(rows)
-    while len(windows) < _BASIS_WINDOWS and (some := list(islice(unread, _BASIS_WINDOWS // 4))):
-        found = list(read_tracks(some, np.asarray, workers, progress))
+    done = 0
+
+    def report(task: str, count: int, _: int) -> None:
+        progress(task, done + count, len(rows))
+
+    while len(windows) < _BASIS_WINDOWS and (some := rows[done : done + _READ_AT_ONCE]):
+        found = list(read_tracks(some, np.asarray, workers, report))
         first += found
         windows += [window for track in found for window in track.windows]
+        done += len(some)
     if not windows:
         raise InputError("the training data", "no file holds a usable lip track")
     basis = fit_basis(windows[:_BASIS_WINDOWS])
     described = [Track(track.row, track.source, list(map(basis.describe, track.windows))) for track in first]
-    return basis, [*described, *read_tracks(list(unread), basis.describe, workers, progress)]
+    return basis, [*described, *read_tracks(rows[done:], basis.describe, workers, report)]
 
 
 def _split(tracks: Sequence[Track[Description]], seed: int) -> tuple[list[Person], list[Person]]:

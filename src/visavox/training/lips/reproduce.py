@@ -54,7 +54,7 @@ def reproduce(
     cluster: str | None = None,
     progress: Progress = no_progress,
 ) -> tuple[Table, dict[str, Any]]:
-    """Write the report into `out`, and return Table III and the results. A second call resumes the first."""
+    """Write the report into `out`, and return a summary and the results. A second call resumes the first."""
     with writing_to(out):  # what can fail should fail before hours of training
         pass
     if preset.imagenet:
@@ -81,7 +81,7 @@ def reproduce(
     results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "preset": asdict(preset), "seeds": seeds}
     results |= _accuracy_results(outcomes) | {"table1": motion_results}
     write_report(out, page, results)
-    return tables.ablation_table(outcomes), results
+    return tables.summary_table(outcomes), results
 
 
 def _accuracy_results(outcomes: Outcomes) -> dict[str, Any]:

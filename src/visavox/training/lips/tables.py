@@ -96,6 +96,14 @@ def controls_table(outcomes: Outcomes) -> Table:
     return Table("controls", "Controls, text-independent", ["Input", "3LMNet", "Linear baseline"], rows, note)
 
 
+def summary_table(outcomes: Outcomes) -> Table:
+    """Narrow enough for a terminal."""
+    rows: list[list[Cell]] = [
+        [str(run), accuracy(outcomes, run), percent(published.ACCURACY.get(run))] for run in outcomes
+    ]
+    return Table("runs", "Every run", ["Method.input.split", "Accuracy", "Paper, other data"], rows)
+
+
 def _row(outcomes: Outcomes, method: Method, runs: Sequence[Run]) -> list[Cell]:
     ours = [accuracy(outcomes, run) for run in runs]
     return [_NAMES[method], *ours, *(percent(published.ACCURACY.get(run)) for run in runs)]
