@@ -13,7 +13,7 @@ _HZ = np.fft.rfftfreq(_FFT, 1 / _RATE)
 _VOWELS = 5
 _FORMANTS_HZ = np.array([480, 1450, 2500, 3500, 4500, 5600])  # of a neutral vowel from a vocal tract of 17 cm
 _FORMANT_RANGES = np.array([0.45, 0.45, 0.18, 0.1, 0.08, 0.08])  # how far vowels move them, in natural logs
-_CAST = (8, 65, 66, 93, 15, 16, 25, 35)  # seeds of the first people, picked for voices that are unlike one another
+_CAST = (21, 82, 60, 59, 66, 44, 24, 89)  # seeds of the first people, picked for voices that are unlike one another
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ import numpy as np
 
 from visavox.voice.speech import Speech
 
-WIDEBAND, NARROWBAND = "wideband", "narrowband"
+WIDEBAND, NOISY, NARROWBAND = "wideband", "noisy", "narrowband"
+_NOISY_BELOW_DB = 17  # most home recordings are above 24
 _HALF_QUALITY_S = 2.5
 
 
@@ -17,17 +18,18 @@ class Heard:
     """Sums over captures, kept at the start of each template's vector so that pooling can add them."""
 
     LENGTH: ClassVar[int] = 3
-    seconds: Any
+    seconds: Any  # each a number, or an array (people,)
     wideband_seconds: Any
-    clear_seconds: Any
+    clear_seconds: Any  # wideband, and not noisy
 
     @classmethod
     def of(cls, speech: Speech) -> Self:
-        return cls(speech.seconds, speech.seconds * (not speech.narrowband), speech.seconds)
+        wideband_seconds = 0 if speech.narrowband else speech.seconds
+        return cls(speech.seconds, wideband_seconds, wideband_seconds if speech.snr_db >= _NOISY_BELOW_DB else 0)
 
     @classmethod
     def from_vector(cls, vector: np.ndarray) -> Self:
-        """From (length,), or from (length, people) to hold arrays."""
+        """From (length,) or (length, people)."""
         return cls(*vector[: cls.LENGTH])
 
     @classmethod
@@ -43,8 +45,10 @@ class Heard:
 
     @property
     def condition(self) -> str:
-        return NARROWBAND if self.narrowband else WIDEBAND
+        if self.narrowband:
+            return NARROWBAND
+        return NOISY if self.clear_seconds < self.wideband_seconds / 2 else WIDEBAND
 
     @property
-    def quality(self) -> float:
-        return float(self.clear_seconds / (self.clear_seconds + _HALF_QUALITY_S))
+    def quality(self) -> Any:
+        return self.seconds / (self.seconds + _HALF_QUALITY_S)

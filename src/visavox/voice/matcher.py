@@ -6,14 +6,17 @@ import numpy as np
 
 from visavox.core import Audio, InputError, Matcher, Model, Template
 from visavox.voice.conditions import NARROWBAND, WIDEBAND, Heard
+from visavox.voice.doubt import Doubt
 from visavox.voice.packing import pack, packed_cosines, packed_length, unpack
-from visavox.voice.parts import Cohort, Whitener, arrays_of, describers
+from visavox.voice.parts import NETWORK, Cohort, Whitener, arrays_of, describers
 from visavox.voice.speech import find_speech
 
 KIND = "voice-supervectors"
 _BANDS = (WIDEBAND, NARROWBAND)
-_STATISTICS = Heard.LENGTH  # where a vector holds the cohort's mean and spread, for each of the two bands
-_PARTS = _STATISTICS + 4  # where its packed parts begin
+# A vector holds what was heard, signs of doubt, the cohort's mean and spread in each band, then the packed parts.
+_SIGNS = slice(Heard.LENGTH, Heard.LENGTH + Doubt.SIGNS)
+_STATISTICS = _SIGNS.stop
+_PARTS = _STATISTICS + 4
 
 
 def load_matcher(model: Model) -> Matcher:
@@ -33,6 +36,8 @@ class VoiceMatcher:
         self._weights: Mapping[str, Mapping[str, float]] = model.settings["weights"]  # by band, then by part
         self._piece_frames: int = model.settings["piece_frames"]
         self._nearest: int = model.settings["nearest_in_cohort"]
+        self._least_spread: float = model.settings["least_spread"]
+        self._doubt = Doubt(model.settings["doubt"], arrays_of(model, "doubt"))
         self._describers = dict(sorted(describers(model).items()))
         self._whiteners = {name: Whitener(arrays_of(model, name)) for name in self._describers}
         self._cohorts = {name: Cohort(arrays_of(model, name)) for name in self._describers}
@@ -43,11 +48,12 @@ class VoiceMatcher:
     def extract(self, sample: Audio) -> Template:
         speech = find_speech(sample)
         pieces = speech.pieces(self._piece_frames)
-        parts = {
-            name: self._whiteners[name](sum(describe(piece, 1) for piece in pieces) / len(pieces))
+        raw = {
+            name: np.mean([describe(piece, 1) for piece in pieces], axis=0)
             for name, describe in self._describers.items()
         }
-        return self._template(Heard.of(speech), parts)
+        signs = self._doubt.signs(raw[NETWORK], len(speech.frames) / self._piece_frames)
+        return self._template(Heard.of(speech), signs, {name: self._whiteners[name](raw[name]) for name in raw})
 
     def pool(self, templates: Sequence[Template]) -> Template:
         if len(templates) == 1:
@@ -60,7 +66,8 @@ class VoiceMatcher:
             any_band = name in self._weights[NARROWBAND] or pooled.narrowband
             weights = [each.seconds if any_band else each.wideband_seconds for each in heard]
             parts[name] = sum(weight * unpack(vector[span]) for weight, vector in zip(weights, vectors, strict=True))
-        return self._template(pooled, parts)
+        signs = np.average([vector[_SIGNS] for vector in vectors], axis=0, weights=[each.seconds for each in heard])
+        return self._template(pooled, signs, parts)
 
     def score(
         self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None
@@ -73,10 +80,12 @@ class VoiceMatcher:
             score = self._weighted(cosines, band)
             sides = (probe.vector[column : column + 2], vectors[:, column : column + 2].T)
             normalised.append(sum((score - mean) / spread for mean, spread in sides) / 2)
-        either_narrow = Heard.from_vector(probe.vector).narrowband | Heard.from_vector(vectors.T).narrowband
-        return np.where(either_narrow, normalised[1], normalised[0])
+        one, other = Heard.from_vector(probe.vector), Heard.from_vector(vectors.T)
+        scores = np.where(one.narrowband | other.narrowband, normalised[1], normalised[0])
+        signs = one.quality * probe.vector[_SIGNS, None] + other.quality * vectors[:, _SIGNS].T
+        return self._doubt.discounted(scores, signs / (one.quality + other.quality))
 
-    def _template(self, heard: Heard, parts: Mapping[str, np.ndarray]) -> Template:
+    def _template(self, heard: Heard, signs: np.ndarray, parts: Mapping[str, np.ndarray]) -> Template:
         packed = {name: pack(part) for name, part in parts.items()}
         cosines = {name: self._cohorts[name].cosines(unpack(part)) for name, part in packed.items()}
         statistics = []
@@ -84,9 +93,9 @@ class VoiceMatcher:
             # The nearest members share the capture's channel, so they show how high that alone lifts a stranger.
             scores = self._weighted(cosines, band)[self._members[band]]
             nearest = np.sort(scores)[-self._nearest :]
-            statistics += [nearest.mean(), max(nearest.std(), 1e-3)]
-        vector = np.concatenate([heard.to_vector(), statistics, *packed.values()], dtype=np.float32)
-        return Template(vector, heard.quality, heard.condition)
+            statistics += [nearest.mean(), np.hypot(nearest.std(), self._least_spread)]
+        vector = np.concatenate([heard.to_vector(), signs, statistics, *packed.values()], dtype=np.float32)
+        return Template(vector, float(heard.quality), heard.condition)
 
     def _weighted(self, cosines: Mapping[str, np.ndarray], band: str) -> np.ndarray:
         return np.sum([weight * cosines[name] for name, weight in self._weights[band].items()], axis=0)

@@ -24,8 +24,7 @@ def describers(model: Model) -> dict[str, Describer]:
         for name, view in model.settings["views"].items()
     }
     layers = {name: array.astype(np.float32) for name, array in arrays_of(model, f"{NETWORK}.layers").items()}
-    if layers:
-        found[NETWORK] = lambda speech, warp: pooled_activations(layers, network_input(speech.power, warp))
+    found[NETWORK] = lambda speech, warp: pooled_activations(layers, network_input(speech.power, warp))
     return found
 
 
@@ -37,13 +36,13 @@ class Whitener:
     """Shrinks the directions in which one person's vectors vary most, with the words, the day or the channel."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._mean, self._spread = arrays["mean"], arrays["spread"]
+        self._mean = arrays["mean"]
         self._nuisance = restored(arrays, "nuisance")  # (directions, length), orthogonal, none longer than 1
         self.length = len(self._mean)
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        standard = (vectors - self._mean) / self._spread
-        return standard - (standard @ self._nuisance.T) @ self._nuisance
+        centred = vectors - self._mean
+        return centred - (centred @ self._nuisance.T) @ self._nuisance
 
 
 class Cohort:

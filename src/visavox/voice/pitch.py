@@ -32,7 +32,8 @@ def track_pitch(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pitch in hertz and periodicity (0 to 1), each (frames,), for the frames of `power_spectra`."""
     count = 1 + (len(samples) - FRAME_SAMPLES) // HOP_SAMPLES
     margin = (len(_WINDOW) * _DECIMATION + len(_TAPS) - FRAME_SAMPLES) // 2
-    low = np.convolve(np.pad(samples, margin), _TAPS, "valid")[::_DECIMATION]
+    padded = np.pad(samples, (margin, margin + -len(samples) % _DECIMATION))
+    low = sum(np.correlate(padded[phase::_DECIMATION], _TAPS[phase::_DECIMATION]) for phase in range(_DECIMATION))
     frames = sliding_window_view(low, len(_WINDOW))[:: HOP_SAMPLES // _DECIMATION][:count]
     blocks = [_best_comb(frames[start : start + BLOCK_FRAMES]) for start in range(0, count, BLOCK_FRAMES)]
     pitch_hz, periodicity = np.concatenate(blocks, axis=1, dtype=np.float32)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import Audio, InputError, Modality, Model, Template, UnusableCaptureError
+from visavox.core.hub import hub_file
 from visavox.core.inference import onnx_session
 from visavox.voice.conditions import Heard
 from visavox.voice.spectra import filter_bank
@@ -33,12 +34,12 @@ def pretrained_model(name: str | os.PathLike[str]) -> Model:
     """
     name = os.fspath(name)
     if name.lower() in ("wespeaker", WESPEAKER.lower()):
-        path = _fetched(WESPEAKER, _WESPEAKER_FILE, _WESPEAKER_REVISION)
+        path = hub_file(WESPEAKER, _WESPEAKER_FILE, _WESPEAKER_REVISION, _WESPEAKER_FILE)
         graph = _read(path)
         if hashlib.sha256(graph).hexdigest() != _WESPEAKER_SHA256:
             raise InputError(path, "its SHA-256 is not that of the published model; delete it and try again")
     elif not Path(name).exists() and (hub := _HUB_NAME.fullmatch(name)):
-        graph = _read(_fetched(hub["repo"], hub["file"], hub["revision"]))
+        graph = _read(hub_file(hub["repo"], hub["file"], hub["revision"], Path(hub["file"]).name))
     else:
         graph = _read(Path(name))
     model = Model(Modality.VOICE, KIND, {"piece_frames": 1000}, {"graph": np.frombuffer(graph, np.uint8)})
@@ -81,7 +82,7 @@ class PretrainedMatcher:
 
 def _template(heard: Heard, embedding: np.ndarray) -> Template:
     vector = np.concatenate([heard.to_vector(), _unit(embedding)], dtype=np.float32)
-    return Template(vector, heard.quality, heard.condition)
+    return Template(vector, float(heard.quality), heard.condition)
 
 
 def _unit(embedding: np.ndarray) -> np.ndarray:
@@ -109,17 +110,3 @@ def _read(path: Path) -> bytes:
     except OSError as error:
         forms = 'give an ONNX file, "wespeaker" or "owner/repository:file.onnx"'
         raise InputError(path, f"{error.strerror}; {forms}") from error
-
-
-def _fetched(repo: str, file: str, revision: str | None) -> Path:
-    folder = os.environ.get("VISAVOX_MODELS")
-    if folder and (local := Path(folder, Path(file).name)).is_file():
-        return local
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read at import
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(repo, file, revision=revision))
-    except Exception as error:  # the hub's own errors, and those of whichever HTTP client it uses
-        remedy = f"put {Path(file).name} in the folder named by VISAVOX_MODELS"
-        raise InputError(repo, f"could not be downloaded ({type(error).__name__}); {remedy}") from error

@@ -12,7 +12,7 @@ _GRAIN = np.random.default_rng(0).exponential(size=(4096, len(BIN_HZ))).astype(n
 
 def degraded(power: np.ndarray, random: np.random.Generator, strength: float = 1) -> np.ndarray:
     """Power (frames, 257) of at most 40 s, as another day's equipment might hear it. Strength scales the odds."""
-    if random.random() < 0.35 * strength:
+    if random.random() < 0.42 * strength:
         power = _reverberant(power, random)
     if random.random() < 0.4 * strength:
         power = _noisy(power, random)
@@ -38,7 +38,7 @@ def _reverberant(power: np.ndarray, random: np.random.Generator) -> np.ndarray:
     decay = 10 ** (-6 / (random.uniform(0.15, 0.8) * FRAMES_PER_S))
     lag = np.subtract.outer(np.arange(len(power)), np.arange(len(power)))
     echoes = np.r_[0, (1 - decay) * decay ** np.arange(60), 0].astype(np.float32)[np.clip(lag, 0, 61)]
-    tail = (echoes @ power) * (0.3 + 0.7 * _grain(len(power), random)) * np.float32(10 ** random.uniform(-1.2, 0.3))
+    tail = (echoes @ power) * (0.3 + 0.7 * _grain(len(power), random)) * np.float32(10 ** random.uniform(-1.1, 0.5))
     comb = 1 + random.uniform(0, 0.3, 3) @ np.cos(2 * np.pi * np.outer(random.uniform(0.001, 0.012, 3), BIN_HZ))
     return (power + tail) * comb.astype(np.float32)
 

@@ -5,12 +5,13 @@ from dataclasses import asdict
 
 import numpy as np
 
+from visavox.scoring.logistic import fit_logistic
 from visavox.training.voice.augment import WARPS, degraded
 from visavox.training.voice.corpus import Session
 from visavox.training.voice.excerpts import Excerpt
 from visavox.voice.mixture import fit_mixture, seed_mixture
 from visavox.voice.packing import shrunk
-from visavox.voice.parts import Whitener
+from visavox.voice.parts import NETWORK, Whitener
 from visavox.voice.speech import Speech
 from visavox.voice.supervector import View
 
@@ -42,10 +43,23 @@ def fit_whitener(part: str, excerpts: Sequence[Excerpt], directions: int) -> dic
     voices = np.repeat([numbers[each.voice] for each in excerpts], [len(each.vectors[part]) for each in excerpts])
     centres = np.stack([vectors[voices == voice].mean(axis=0) for voice in numbers.values()])
     vectors -= centres[voices]
-    spread = np.ones(vectors.shape[1], np.float32)
     basis, variances = _principal_directions(vectors, min(directions, (len(vectors) - len(centres)) // 4))
     nuisance = basis * np.sqrt(1 - np.sqrt(variances[-1] / variances))[:, None]
-    return {"mean": centres.mean(axis=0), "spread": spread, **shrunk("nuisance", nuisance)}
+    return {"mean": centres.mean(axis=0), **shrunk("nuisance", nuisance)}
+
+
+def fit_doubt(excerpts: Sequence[Excerpt], directions: int) -> dict[str, np.ndarray]:
+    vectors = np.concatenate([each.vectors[NETWORK] for each in excerpts])
+    mean = vectors.mean(axis=0)
+    basis, variances = _principal_directions(vectors - mean, min(directions, len(vectors) // 4))
+    sphering = basis / np.sqrt(len(basis) * variances)[:, None]
+    sphered = [(each.vectors[NETWORK] - mean) @ sphering.T for each in excerpts]
+    fleeting = np.mean([pieces.var(axis=0, ddof=1).sum() for pieces in sphered if len(pieces) > 1] or 0.5)
+    features = np.array([[*pieces.mean(axis=0), 1] for pieces in sphered])
+    degraded, free = np.array([each.degraded for each in excerpts]), np.zeros(features.shape[1], bool)
+    degradation = fit_logistic(features, degraded, free, np.eye(len(free)) / (10 * len(excerpts)))
+    arrays = {"mean": mean, "fleeting": min(fleeting, 0.9), "degradation": degradation}
+    return {name: np.array(array, np.float32) for name, array in arrays.items()} | shrunk("sphering", sphering)
 
 
 def cohort_of(excerpts: Sequence[Excerpt]) -> list[Excerpt]:

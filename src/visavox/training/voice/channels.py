@@ -38,6 +38,10 @@ class Channel:
             band_hz=(random.choice([30, 200, 300]), random.uniform(3300, 3900)) if faults[2] else None,
         )
 
+    @property
+    def degrades(self) -> bool:
+        return self.reverberation_s > 0 or self.snr_db is not None
+
     def __call__(self, samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """`random` draws the noise itself."""
         if self.reverberation_s:

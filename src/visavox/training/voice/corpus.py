@@ -25,6 +25,7 @@ class Sitting:
     person: str
     session: str
     paths: tuple[Path, ...]
+    studio: str = ""  # names a room and microphone that several people shared
 
     def recordings(self) -> Iterator[np.ndarray]:
         """The sound in each file that has any, up to three minutes in all."""
@@ -59,17 +60,21 @@ class Session:
 def sittings_of(rows: Sequence[Row]) -> list[Sitting]:
     paths = defaultdict(list)
     for row in rows:
-        paths[row.person, row.session].append(row.path)
-    return [Sitting(person, session, tuple(paths[person, session])) for person, session in sorted(paths)]
+        paths[row.person, row.session, row.extras.get("studio", "")].append(row.path)
+    return [Sitting(person, day, tuple(files), studio) for (person, day, studio), files in sorted(paths.items())]
 
 
 def held_out_people(sittings: Sequence[Sitting]) -> set[str]:
-    """A third of the people heard on several days, and a seventh of the rest."""
+    """A third of the people heard on several days, a seventh of the rest, and everyone in a named studio.
+
+    A studio that the model has never heard shows how far a shared room, microphone and script lift strangers' scores.
+    """
     days = Counter(sitting.person for sitting in sittings)
     people = np.random.default_rng(0).permutation(sorted(days)).tolist()
     several = [person for person in people if days[person] > 1]
     single = [person for person in people if days[person] == 1]
-    return {*several[2::3][:_MOST_HELD_OUT], *single[6::7][:_MOST_HELD_OUT]}
+    in_studios = {sitting.person for sitting in sittings if sitting.studio}
+    return {*several[2::3][:_MOST_HELD_OUT], *single[6::7][:_MOST_HELD_OUT], *in_studios}
 
 
 def read_session(_: None, sitting: Sitting) -> Session | None:

@@ -22,21 +22,22 @@ _WARPS = WARPS[:3]
 class Excerpt:
     voice: tuple[str, float]  # the person and the warp
     narrowband: bool
+    degraded: bool  # by noise or echo
     vectors: dict[str, np.ndarray]  # by part: (pieces, length)
 
 
 def describe_excerpts(model: Model, sitting: Sitting) -> list[Excerpt]:
     """For `Workers.map`."""
     parts, excerpts = describers(model), []
-    for warp, speech in _stretches(sitting):
+    for warp, channel, speech in _stretches(sitting):
         pieces = speech.pieces(model.settings["piece_frames"])
         vectors = {name: np.stack([describe(piece, warp) for piece in pieces]) for name, describe in parts.items()}
-        excerpts.append(Excerpt((sitting.person, warp), speech.narrowband, vectors))
+        excerpts.append(Excerpt((sitting.person, warp), speech.narrowband, channel.degrades, vectors))
     return excerpts
 
 
-def _stretches(sitting: Sitting) -> Iterator[tuple[float, Speech]]:
-    """For each warp, one degraded stretch and up to three clean ones, spread over the sitting."""
+def _stretches(sitting: Sitting) -> Iterator[tuple[float, Channel, Speech]]:
+    """For each warp, one stretch through a random channel and up to three as recorded, spread over the sitting."""
     samples, length = sitting.samples(), int(_STRETCH_S * RATE_HZ)
     if len(samples) < RATE_HZ:
         return
@@ -47,4 +48,4 @@ def _stretches(sitting: Sitting) -> Iterator[tuple[float, Speech]]:
         for number, start in enumerate(random.permutation(starts).astype(int)):
             channel = Channel() if number else Channel.drawn(random)
             if speech := speech_in(channel(samples[start : start + length], random)):
-                yield warp, speech
+                yield warp, channel, speech

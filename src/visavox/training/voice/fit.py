@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from visavox.core import InputError, Modality, Model, Progress, require
 from visavox.evaluation.manifest import Row
 from visavox.gallery.workers import Workers
-from visavox.scoring.calibration import calibrated
+from visavox.scoring.calibration import _margin as margin_for
+from visavox.scoring.calibration import fit_calibration
+from visavox.scoring.trials import Trials
 from visavox.training.voice import backend
 from visavox.training.voice.corpus import Session, Sitting, held_out_people, read_session, sittings_of
 from visavox.training.voice.excerpts import Excerpt, describe_excerpts
@@ -18,11 +21,30 @@ from visavox.voice.matcher import KIND
 from visavox.voice.parts import NETWORK, Whitener
 from visavox.voice.supervector import View
 
-VIEWS = {"wide": View(32, 60, 7600, 700, 18, 18), "telephone": View(26, 250, 3500, 1400, 15, 15)}
-COMPONENTS = {"wide": 128, "telephone": 64}
-WEIGHTS = {WIDEBAND: {"wide": 0.75, "telephone": 0.25}, NARROWBAND: {"telephone": 1.0}}
-_NUISANCE_DIRECTIONS, _COHORT_DIRECTIONS = 200, 128
-_CAUTION = 0.5
+VIEWS = {
+    "wide": View(bands=32, low_hz=60, high_hz=7600, knee_hz=700, cepstra=18, centred=18),
+    "fine": View(bands=48, low_hz=60, high_hz=7600, knee_hz=1500, cepstra=22, centred=6),
+    "telephone": View(bands=26, low_hz=250, high_hz=3500, knee_hz=1400, cepstra=15, centred=15),
+}
+COMPONENTS = {"wide": 128, "fine": 48, "telephone": 48}
+WEIGHTS = {
+    WIDEBAND: {"wide": 0.45, "fine": 0.2, "telephone": 0.1, NETWORK: 0.25},
+    NARROWBAND: {"telephone": 0.5, NETWORK: 0.5},
+}
+_SCORING = {
+    "weights": WEIGHTS,
+    "piece_frames": 260,
+    "nearest_in_cohort": 100,
+    "least_spread": 0.015,
+    "doubt": {
+        "knee": 2,
+        "by_novelty": [[0.85, 1.45], [0, 2.4]],
+        "if_degraded": 2,
+        "shift_by_novelty": [[2, 3], [0, 8]],
+    },
+}
+_NUISANCE_DIRECTIONS, _COHORT_DIRECTIONS, _DOUBT_DIRECTIONS = 200, 96, 100
+_CAUTION = 1.0  # for studios worse than those held out
 _LEAST_PEOPLE, _LEAST_TO_CALIBRATE = 4, 8
 _MOST_STEPS, _PASSES = 2200, 17
 
@@ -42,8 +64,7 @@ def train(rows: Sequence[Row], workers: Workers, progress: Progress, steps: int 
     model = replace(model, settings={**model.settings, "training_people": sorted({row.person for row in rows})})
     model = _with_backend(model, _describe(model, training, workers, progress))
     groups = scenario_trials(model, [each for each in sittings if each.person in held_out], workers, progress)
-    model = calibrated(model, groups, f"{len(held_out)} held-out speakers", _CAUTION)
-    return model if model.calibration and model.calibration["curves"] else replace(model, calibration=None)
+    return replace(model, calibration=_calibration(model, groups, f"{len(held_out)} held-out speakers"))
 
 
 def _read_people(sittings: Sequence[Sitting], workers: Workers, progress: Progress) -> list[list[Session]]:
@@ -70,8 +91,7 @@ def _fit_parts(people: Sequence[Sequence[Session]], steps: int | None, progress:
         arrays |= _prefixed(f"{name}.background", backend.fit_background(view, COMPONENTS[name], sessions))
         progress("Fitting the background mixtures", done, len(VIEWS))
     views = {name: asdict(view) for name, view in VIEWS.items()}
-    settings = {"views": views, "weights": WEIGHTS, "piece_frames": 260, "nearest_in_cohort": 100}
-    return Model(Modality.VOICE, KIND, settings, arrays)
+    return Model(Modality.VOICE, KIND, {"views": views, **_SCORING}, arrays)
 
 
 def _describe(model: Model, sittings: Sequence[Sitting], workers: Workers, progress: Progress) -> list[Excerpt]:
@@ -85,11 +105,30 @@ def _describe(model: Model, sittings: Sequence[Sitting], workers: Workers, progr
 def _with_backend(model: Model, excerpts: Sequence[Excerpt]) -> Model:
     members = backend.cohort_of(excerpts)
     arrays = {**model.arrays, "narrowband_members": np.array([each.narrowband for each in members])}
+    arrays |= _prefixed("doubt", backend.fit_doubt(excerpts, _DOUBT_DIRECTIONS))
     for part in excerpts[0].vectors:
         heard = [each for each in excerpts if part in WEIGHTS[NARROWBAND] or not each.narrowband]
         whitener = backend.fit_whitener(part, heard, _NUISANCE_DIRECTIONS)
         arrays |= _prefixed(part, whitener | backend.fit_cohort(part, members, Whitener(whitener), _COHORT_DIRECTIONS))
     return replace(model, arrays=arrays)
+
+
+def _calibration(model: Model, groups: Sequence[Trials], name: str) -> dict[str, Any] | None:
+    """Each curve and its floor come from the commonest setting, and its margin from the worst.
+
+    Fitted on all settings at once, the curve would be flat, and the floor would veto people whose face is plain to see.
+    """
+    parts = {
+        condition: [group[group.conditions == condition] for group in groups]
+        for condition in set().union(*(group.conditions for group in groups))
+    }
+    usual = [max(trials, key=lambda each: each.genuine.sum()) for trials in parts.values()]
+    calibration = fit_calibration(usual, model, name)
+    curves = {
+        condition: replace(curve, margin=_CAUTION + max(margin_for(curve, each) for each in parts[condition]))
+        for condition, curve in calibration.curves.items()
+    }
+    return replace(calibration, curves=curves).to_json() if curves else None
 
 
 def _prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

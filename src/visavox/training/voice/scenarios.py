@@ -1,7 +1,6 @@
 """Trials among held-out people, in each setting where the false-match rate must hold."""
 
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,14 +38,24 @@ class Take:
 
 
 def scenario_trials(model: Model, sittings: Sequence[Sitting], workers: Workers, progress: Progress) -> list[Trials]:
-    """For each channel: both sides through it, as when strangers share the enrolment's room; then the probe alone."""
+    """For each channel: both sides through it, as when strangers share the enrolment's room; then the probe alone.
+
+    The people of a studio meet only one another.
+    """
     takes = []
     for done, found in enumerate(workers.map(_takes, sittings, model), 1):
         takes += found
         progress("Calibrating", done, len(sittings))
     matcher = load_matcher(model)
     pairs = [(name, name) for name in CHANNELS] + [(name, AS_RECORDED) for name in CHANNELS if name != AS_RECORDED]
-    return [trials for pair in pairs if (trials := _trials(matcher, takes, *pair))]
+    pairs.append(("telephone", "white noise"))  # the one pair of conditions that is still missing
+    several_days = len({sitting.person for sitting in sittings}) < len(sittings)
+    return [
+        trials
+        for studio in sorted({sitting.studio for sitting in sittings})
+        for pair in (pairs[: len(CHANNELS)] if studio else pairs)
+        if (trials := _trials(matcher, [take for take in takes if take.sitting.studio == studio], *pair, several_days))
+    ]
 
 
 def _takes(model: Model, sitting: Sitting) -> list[Take]:
@@ -67,17 +76,21 @@ def _cuts(samples: np.ndarray, thorough: bool) -> Iterator[tuple[bool, np.ndarra
         return
     for seconds in _REFERENCES_S:
         yield False, early[: (seconds if thorough else min(seconds, 15)) * RATE_HZ]
+    if thorough:
+        yield True, late
     edges = np.cumsum(_PROBES_S * (3 if thorough else 1)) * RATE_HZ
     yield from ((True, cut) for cut in np.split(late, edges)[:-1] if len(cut) >= RATE_HZ)
 
 
-def _trials(matcher: Matcher, takes: Sequence[Take], probe_channel: str, reference_channel: str) -> Trials | None:
+def _trials(
+    matcher: Matcher, takes: Sequence[Take], probe_channel: str, reference_channel: str, several_days: bool
+) -> Trials | None:
     probes = [take for take in takes if take.is_probe and take.channel == probe_channel]
     references = [take for take in takes if not take.is_probe and take.channel == reference_channel]
     if not probes or not references:
         return None
     trials = Trials.between(matcher, *([(t.sitting.person, t.template) for t in side] for side in (probes, references)))
-    if max(Counter(sitting.person for sitting in {take.sitting for take in takes}).values()) == 1:
+    if not several_days:
         return trials
     # One day's recordings flatter a matcher, so where there are other days only those count.
-    return trials[np.array([probe.sitting is not each.sitting for probe in probes for each in references])]
+    return trials[np.array([probe.sitting != each.sitting for probe in probes for each in references])]

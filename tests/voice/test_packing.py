@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from visavox.voice.packing import pack, packed_cosines, packed_length, restored, shrunk, unpack
+
+
+@pytest.mark.parametrize("length", [60, 1000, 4865])
+def test_packing_keeps_the_direction(length):
+    vector = 37 * np.random.default_rng(length).normal(size=length)
+    packed = pack(vector)
+    assert packed.shape == (packed_length(length),)
+    assert unpack(packed)[:length] @ vector / np.linalg.norm(vector) > 0.985
+
+
+def test_the_kernel_agrees_with_unpacking():
+    packed = np.stack([pack(vector) for vector in np.random.default_rng(0).normal(size=(9, 700))])
+    units = np.stack([unpack(row) for row in packed])
+    vectors = np.pad(packed, [(0, 0), (3, 2)], constant_values=np.nan)
+    np.testing.assert_allclose(packed_cosines(units[0], vectors, 3), units @ units[0], atol=1e-5)
+
+
+def test_nothing_packs_to_finite_numbers():
+    assert np.isfinite(unpack(pack(np.zeros(12, np.float32)))).all()
+
+
+def test_each_row_of_a_matrix_keeps_its_own_scale():
+    matrix = np.random.default_rng(0).normal(size=(3, 50)) * [[1e-3], [1], [0]]
+    assert (np.abs(restored(shrunk("m", matrix), "m") - matrix) <= np.abs(matrix).max(axis=1)[:, None] / 250).all()
