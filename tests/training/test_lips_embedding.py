@@ -26,7 +26,7 @@ def test_train_lips_writes_a_calibrated_model_that_knows_new_people(cli, tmp_pat
     write_tracks(tmp_path / "data", people=30, takes=5)
     np.savez(tmp_path / "data" / "p0" / "frozen.npz", points=track(0).points[:1].repeat(60, axis=0))
     ran = cli("train", "lips", tmp_path / "data", "--out", tmp_path / "model.npz", "--steps", 20, "--json")
-    assert ran.status == 0
+    assert ran.json["calibrated"]
     assert "frozen.npz: the lips do not move" in caplog.text + ran.err
     model = Model.load(tmp_path / "model.npz")
     assert list(model.calibration["curves"]) == ["kinect"]

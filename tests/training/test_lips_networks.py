@@ -10,10 +10,10 @@ from visavox.core import InputError
 from visavox.training.lips import classifier
 from visavox.training.lips.classifier import Classifier
 from visavox.training.lips.imagenet import imagenet_file, load_imagenet
-from visavox.training.lips.networks import LipMotionNetwork, Shape
+from visavox.training.lips.networks import LipMotionNetwork, Lstm, Shape
 from visavox.training.lips.resnet import Trunk
 from visavox.training.lips.schedules import PAPER, QUICK
-from visavox.training.lips.winograd import Winograd
+from visavox.training.lips.winograd import Conv3x3, Winograd
 
 NARROW = Shape(axes=3, people=2, width=1 / 16, centred=True)
 
@@ -48,6 +48,14 @@ def test_winograd_gives_the_convolution_and_its_gradients(height, width):
 def test_the_merged_frame_stream_is_its_two_convolutions():
     network, x = LipMotionNetwork(NARROW), torch.randn(2, 3, 5, 200)
     torch.testing.assert_close(network._frame_features(x), network.change(network.position(x)))
+
+
+def test_a_wide_layer_takes_the_short_cut_and_a_narrow_one_does_not(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    wide, x = Conv3x3(64, 64), torch.randn(2, 64, 14, 20)
+    assert "Winograd" in wide(x).grad_fn.name()
+    assert "Winograd" not in Conv3x3(8, 8)(x[:, :8]).grad_fn.name()
+    torch.testing.assert_close(wide(x), functional.conv2d(x, wide.weight, padding=1), atol=1e-4, rtol=0)
 
 
 def separable(clips=8):
@@ -86,12 +94,13 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
         trained(checkpoint)
 
 
-def test_mixed_precision_follows_the_float32_gradient():
+@pytest.mark.parametrize("build", [LipMotionNetwork, Lstm])
+def test_mixed_precision_follows_the_float32_gradient(build):
     sequences, speakers = separable(4)
     gradients = []
     for precision in (torch.float32, torch.bfloat16):
         torch.manual_seed(0)
-        model = Classifier(LipMotionNetwork(replace(NARROW, centred=False)), QUICK, precision)
+        model = Classifier(build(replace(NARROW, centred=False)), QUICK, precision)
         model.step(sequences[:, :4], speakers, 0.001)
         gradients.append(model.network.head[-1].weight.grad.flatten())
     assert not torch.equal(*gradients)

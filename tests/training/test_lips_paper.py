@@ -118,7 +118,8 @@ def test_reproduce_lips_fills_every_table_and_resumes(cli, tmp_path):
 
 def test_files_without_shared_names_are_not_grouped_by_sentence(cli, tmp_path):
     data = write_corpus(tmp_path / "data", lambda person, take: f"clip{person}{take}.npz")
-    ran = cli("reproduce", "lips", data, "--out", tmp_path / "out", *TINY, "--only", "linear", "--json")
+    ran = cli("reproduce", "lips", data, "--out", tmp_path / "out", *TINY[1:], "--only", "resnet34", "--json")
+    assert not ran.json["preset"]["quick"]
     assert "sentences" not in ran.json["table1"]
     assert any("the text is unknown" in caution for caution in ran.json["cautions"])
 

@@ -98,5 +98,6 @@ class Lstm(nn.Module):
         self.head = _head(self.recurrent.hidden_size, shape)
 
     def forward(self, x: Tensor) -> Tensor:
-        states, _ = self.recurrent(x.permute(0, 2, 3, 1).flatten(2))
+        with torch.autocast(x.device.type, enabled=False):  # not every CPU has a 16-bit LSTM
+            states, _ = self.recurrent(x.permute(0, 2, 3, 1).flatten(2))
         return self.head(states[:, -1])

@@ -29,7 +29,7 @@ class Conv3x3(nn.Conv2d):
         super().__init__(inputs, outputs, 3, stride, padding=1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return Winograd.apply(x, self.weight) if self.training and self._pays(x) else super().forward(x)
+        return Winograd.apply(x, self.weight) if self._pays(x) else super().forward(x)
 
     def _pays(self, x: Tensor) -> bool:
         plain_float32 = x.is_cpu and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
