@@ -11,7 +11,6 @@ from scipy.ndimage import gaussian_filter
 
 from visavox.core import Scan
 
-sys.dont_write_bytecode = True
 sys.path.append(str(Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parents[2] / "shared")) / "tools"))
 import make_scans
 
@@ -54,11 +53,11 @@ def random_sensor(rng):
 class Person:
     """A face from the ICT model, plus shape that the model cannot make, since real faces leave it too."""
 
-    def __init__(self, rng):
-        face = ict().neutral + np.tensordot(rng.normal(size=len(ict().identity)).astype("f4"), ict().identity, 1)
-        novelty = rng.uniform(0, 1)
-        self.face = face + waves(face, novelty, 80, rng) + waves(face, 0.4 * novelty, 35, rng)
-        self.rng = rng
+    def __init__(self, rng, population=None):
+        """People of one `population` (a seed) share a departure from the model's mean, as real groups do."""
+        self.rng, self.face = rng, ict().neutral + _departure(rng, rng.uniform(0, 1))
+        if population is not None:
+            self.face += 0.7 * _departure(np.random.default_rng(population), 1.5)
 
     def scan(self, sensor, expression=None, turn=1.0):
         """`turn` scales the sensor's range of head poses."""
@@ -88,6 +87,11 @@ class Person:
         motion = np.tensordot((weights * (names != "mouthClose")).astype("f4"), ict().expression, 1)
         slip = waves(self.face, rng.uniform(0.08, 0.25), rng.uniform(50, 90), rng)
         return self.face + motion + np.linalg.norm(motion, axis=1, keepdims=True) * slip
+
+
+def _departure(rng, novelty_mm):
+    modelled = np.tensordot(rng.normal(size=len(ict().identity)).astype("f4"), ict().identity, 1)
+    return modelled + waves(ict().neutral, novelty_mm, 80, rng) + waves(ict().neutral, 0.4 * novelty_mm, 35, rng)
 
 
 @cache

@@ -6,7 +6,8 @@ import numpy as np
 
 from visavox.face import grid
 
-_MIN_THICKNESS_MM = 2.2  # a patch any thinner may be the face itself
+_MIN_THICKNESS_MM = 1.1
+_MIN_STEP_MM = 2.0  # at the edge; an unusual brow or cheek is raised too, but gently
 _MIN_CHI_SQUARE = 45.0
 _REDRAWINGS = 4
 
@@ -43,12 +44,18 @@ class CoverFinder:
             thicknesses = patches @ (weights * misses) / novelties
             chi_squares = np.maximum(thicknesses, 0) ** 2 * novelties
             best = chi_squares.argmax()
-            if thicknesses[best] < _MIN_THICKNESS_MM / 2:
-                break
+            if thicknesses[best] < _MIN_THICKNESS_MM:
+                return np.zeros(grid.X_MM.shape, bool)
             raised = misses + thicknesses[best] * (covariance @ overlaps[best]) @ terms  # above the face beneath
             patches = self._redrawn(patches[best], (raised - thicknesses[best] / 2) * (weights > 0))[None]
-        found = thicknesses[best] >= _MIN_THICKNESS_MM and chi_squares[best] >= _MIN_CHI_SQUARE
+        found = chi_squares[best] >= _MIN_CHI_SQUARE and self._step_mm(patches[0], raised, weights > 0) >= _MIN_STEP_MM
         return found & (self._blurred(patches[0], 3.5) > 1)
+
+    def _step_mm(self, patch: np.ndarray, raised: np.ndarray, seen: np.ndarray) -> float:
+        """How much higher the points just inside a patch are than those just outside."""
+        share = self._blurred(patch, 3.0)[::2, ::2][self._cells] / (2 * np.pi * (3.0 / grid.CELL_MM) ** 2)
+        inside, outside = raised[seen & (patch > 0) & (share < 0.95)], raised[seen & (patch == 0) & (share > 0.05)]
+        return float(np.median(inside) - np.median(outside)) if len(inside) and len(outside) else 0.0
 
     def _redrawn(self, patch: np.ndarray, votes: np.ndarray) -> np.ndarray:
         inside = (self._blurred(patch, 6.0) > 1) & (self._blurred(votes, 2.5) > 0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from visavox.face import grid
 
-_CELL_VARIANCE_MM2 = 1.0
+_CELL_VARIANCE_MM2 = 0.4
 _STAGES = ((0.2, 3.0), (1.0, 1.5), (1.0, 1.0))  # the share of modes fitted, then the tolerance of a miss in mm
 
 

@@ -55,7 +55,9 @@ def register(
     probe = np.array(probe, np.float64, order="C")
     pose, errors = np.eye(3, 4), np.empty(iterations + 1)
     squared, kept = np.empty(len(probe)), np.empty(len(probe), np.bool_)
-    done = _iterate(probe, gallery, count, float(tolerance), pose, errors, squared, kept)
+    done = _iterate(
+        probe, gallery, count, float(tolerance), pose, errors, np.zeros(len(probe), np.uint32), squared, kept
+    )
     return Registration(pose, errors[: done + 1], np.sqrt(squared), kept)
 
 
@@ -67,10 +69,10 @@ def _iterate(
     tolerance: float,
     pose: np.ndarray,
     errors: np.ndarray,
+    partners: np.ndarray,
     squared: np.ndarray,
     kept: np.ndarray,
 ) -> int:
-    partners = np.zeros(len(probe), np.uint32)
     for step in range(len(errors)):
         _find_nearest(probe, pose, gallery, step == 0, partners, squared)
         errors[step] = _keep_closest(squared, count, kept) / count  # Eq. 1, over the kept pairs
@@ -116,8 +118,9 @@ def _clamp(position: float, size: int) -> int:
 @kernel
 def _keep_closest(squared: np.ndarray, count: int, kept: np.ndarray) -> float:
     """Mark exactly `count` of the smallest values, the earlier of equals, and return their sum."""
-    cut = np.partition(squared, count - 1)[count - 1]
-    ties, total = count - np.sum(squared < cut), 0.0
+    cut, ties, total = _nth_smallest(squared.copy(), count - 1), count, 0.0
+    for value in squared:
+        ties -= value < cut
     for i in range(len(squared)):
         tied = squared[i] == cut and ties > 0
         ties -= tied
@@ -127,20 +130,57 @@ def _keep_closest(squared: np.ndarray, count: int, kept: np.ndarray) -> float:
 
 
 @kernel
+def _nth_smallest(values: np.ndarray, n: int) -> float:
+    """Quickselect, which reorders the values. `np.partition` takes seconds to compile."""
+    low, high = 0, len(values) - 1
+    while low < high:
+        pivot, left, right = values[n], low, high
+        while left <= right:
+            while values[left] < pivot:
+                left += 1
+            while values[right] > pivot:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        low, high = (left if right < n else low), (right if n < left else high)
+    return values[n]
+
+
+@kernel
 def _fit_rigid(probe: np.ndarray, points: np.ndarray, partners: np.ndarray, kept: np.ndarray, pose: np.ndarray) -> None:
     """The least-squares rotation and shift of the kept pairs, by SVD, with no reflection and no scale."""
-    moments, means, count = np.zeros((3, 3)), np.zeros((2, 3)), kept.sum()
-    for a in range(3):
-        from_sum = to_sum = with_x = with_y = with_z = 0.0
-        for i in range(len(probe)):
-            to = points[partners[i], a] * kept[i]
-            from_sum, to_sum = from_sum + probe[i, a] * kept[i], to_sum + to
-            with_x, with_y, with_z = with_x + to * probe[i, 0], with_y + to * probe[i, 1], with_z + to * probe[i, 2]
-        means[0, a], means[1, a] = from_sum / count, to_sum / count
-        moments[a, 0], moments[a, 1], moments[a, 2] = with_x, with_y, with_z
-    u, _, vt = np.linalg.svd(moments - count * np.outer(means[1], means[0]))
-    handedness = np.sign(np.linalg.det(u) * np.linalg.det(vt))
+    covariance, means = _moments(probe, points, partners, kept)
+    u, _, vt = np.linalg.svd(covariance)
+    handedness = 1.0 if _determinant(u) * _determinant(vt) > 0 else -1.0
     for a in range(3):
         for b in range(3):
             pose[a, b] = u[a, 0] * vt[0, b] + u[a, 1] * vt[1, b] + handedness * u[a, 2] * vt[2, b]
         pose[a, 3] = means[1, a] - pose[a, 0] * means[0, 0] - pose[a, 1] * means[0, 1] - pose[a, 2] * means[0, 2]
+
+
+@kernel
+def _moments(probe: np.ndarray, points: np.ndarray, partners: np.ndarray, kept: np.ndarray) -> tuple:
+    """The covariance (3, 3) of kept partners with their probe points, and means (2, 3): probe, then partners."""
+    covariance, means = np.empty((3, 3)), np.empty((2, 3))
+    for a in range(3):
+        count = own = theirs = with_x = with_y = with_z = 0.0
+        for i in range(len(probe)):
+            to = points[partners[i], a] * kept[i]
+            count, own, theirs = count + kept[i], own + probe[i, a] * kept[i], theirs + to
+            with_x, with_y, with_z = with_x + to * probe[i, 0], with_y + to * probe[i, 1], with_z + to * probe[i, 2]
+        means[0, a], means[1, a] = own / count, theirs / count
+        covariance[a, 0], covariance[a, 1], covariance[a, 2] = with_x / count, with_y / count, with_z / count
+    for a in range(3):
+        for b in range(3):
+            covariance[a, b] -= means[1, a] * means[0, b]
+    return covariance, means
+
+
+@kernel
+def _determinant(m: np.ndarray) -> float:
+    return (
+        m[0, 0] * (m[1, 1] * m[2, 2] - m[1, 2] * m[2, 1])
+        - m[0, 1] * (m[1, 0] * m[2, 2] - m[1, 2] * m[2, 0])
+        + m[0, 2] * (m[1, 0] * m[2, 1] - m[1, 1] * m[2, 0])
+    )

@@ -26,8 +26,10 @@ def align(clouds: np.ndarray, planes: np.ndarray, starts: np.ndarray, p_rate: fl
     """
     poses = np.array(starts, np.float32, order="C")
     errors, paired = np.empty(poses.shape[:2], np.float32), np.empty(poses.shape[:2], np.int32)
-    clouds = np.require(clouds, np.float32, ["C", "W"])
-    work, cells = np.empty((8, clouds.shape[2]), np.float32), np.empty(clouds.shape[2], np.uint32)
+    clouds = np.ascontiguousarray(clouds, np.float32)
+    # Whole vectors, and an odd number of them, so that the rows do not compete for the same cache lines.
+    width = (-(-clouds.shape[2] // 16) | 1) * 16
+    work, cells = np.zeros((8, width), np.float32), np.zeros(width, np.uint32)
     system = np.empty((6, 7))
     _align_all(clouds, planes.reshape(-1, 4), poses, float(p_rate), iterations, work, cells, system, errors, paired)
     return Alignment(poses, errors, paired)
@@ -85,12 +87,9 @@ def _move(cloud: np.ndarray, pose: np.ndarray, work: np.ndarray, cells: np.ndarr
 @kernel
 def _pair(planes: np.ndarray, cells: np.ndarray, work: np.ndarray) -> int:
     x, y, z, nx, ny, nz, distance, squared = work[0], work[1], work[2], work[3], work[4], work[5], work[6], work[7]
-    flat = planes.reshape(-1)
     for i in range(len(cells)):
-        at = np.int64(cells[i]) * 4
-        nx[i], ny[i], nz[i], distance[i] = flat[at], flat[at + 1], flat[at + 2], flat[at + 3]
-    for i in range(len(cells)):
-        distance[i] += nx[i] * x[i] + ny[i] * y[i] + nz[i] * z[i]
+        a, b, c, offset = planes[cells[i], 0], planes[cells[i], 1], planes[cells[i], 2], planes[cells[i], 3]
+        nx[i], ny[i], nz[i], distance[i] = a, b, c, a * x[i] + b * y[i] + c * z[i] + offset
     paired = np.int32(0)
     for i in range(len(cells)):
         square = distance[i] * distance[i]
@@ -125,32 +124,30 @@ def _kept_mean(squared: np.ndarray, cut: np.float32, kept: int) -> float:
 
 @kernel
 def _normal_equations(work: np.ndarray, cut: np.float32, system: np.ndarray) -> None:
-    """Fill the upper triangle of [J'J | -J'r], where a kept pair's row of J is (p x n, n)."""
+    """Fill the upper triangle of [J'J | -J'r], where a kept pair's row of J is (u, v, w, a, b, c) = (p x n, n).
+
+    The sums are scalars because a loop that stores nothing vectorises.
+    """
     x, y, z, nx, ny, nz, distance, squared = work[0], work[1], work[2], work[3], work[4], work[5], work[6], work[7]
-    zero = np.float32(0)
+    zero = uu = uv = uw = ua = ub = uc = ur = vv = vw = va = vb = vc = vr = np.float32(0)
+    ww = wa = wb = wc = wr = aa = ab = ac = ar = bb = bc = br = cc = cr = zero
     for i in range(len(x)):
-        keep = squared[i] < cut
-        px, py, pz, a, b, c, r = x[i], y[i], z[i], nx[i], ny[i], nz[i], distance[i]
-        x[i] = py * c - pz * b if keep else zero
-        y[i] = pz * a - px * c if keep else zero
-        z[i] = px * b - py * a if keep else zero
-        nx[i], ny[i], nz[i] = a if keep else zero, b if keep else zero, c if keep else zero
-        distance[i] = -r if keep else zero
+        pair = (x[i], y[i], z[i], nx[i], ny[i], nz[i], -distance[i])
+        # Testing every value makes the loads unconditional; masked loads are slow.
+        keep = squared[i] + zero * (x[i] + y[i] + z[i] + nx[i] + ny[i] + nz[i] + distance[i]) < cut
+        px, py, pz, a, b, c, r = pair if keep else (zero, zero, zero, zero, zero, zero, zero)
+        u, v, w = py * c - pz * b, pz * a - px * c, px * b - py * a
+        uu, uv, uw, ua, ub, uc, ur = uu + u * u, uv + u * v, uw + u * w, ua + u * a, ub + u * b, uc + u * c, ur + u * r
+        vv, vw, va, vb, vc, vr = vv + v * v, vw + v * w, va + v * a, vb + v * b, vc + v * c, vr + v * r
+        ww, wa, wb, wc, wr = ww + w * w, wa + w * a, wb + w * b, wc + w * c, wr + w * r
+        aa, ab, ac, ar = aa + a * a, ab + a * b, ac + a * c, ar + a * r
+        bb, bc, br, cc, cr = bb + b * b, bc + b * c, br + b * r, cc + c * c, cr + c * r
+    sums = (uu, uv, uw, ua, ub, uc, ur, vv, vw, va, vb, vc, vr, ww, wa, wb, wc, wr, aa, ab, ac, ar, bb, bc, br, cc, cr)
+    entry = 0
     for row in range(6):
-        left = work[row]
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = zero
-        if row < 3:
-            for i in range(len(x)):
-                s0, s1, s2 = s0 + left[i] * x[i], s1 + left[i] * y[i], s2 + left[i] * z[i]
-        for i in range(len(x)):
-            s3, s4, s5, s6 = (
-                s3 + left[i] * nx[i],
-                s4 + left[i] * ny[i],
-                s5 + left[i] * nz[i],
-                s6 + left[i] * distance[i],
-            )
-        for column, total in enumerate((s0, s1, s2, s3, s4, s5, s6)):
-            system[row, column] = total
+        for column in range(row, 7):
+            system[row, column] = sums[entry]
+            entry += 1
 
 
 @kernel

@@ -18,6 +18,7 @@ MAX_SURFACES = 8  # a person's best; each more costs time and gives a stranger a
 
 _TELLING = grid.ellipse(22, 58, 58)
 _HALF_QUALITY_NOISE_MM = 1.8
+_DISTANCE_FLOOR = 4.0  # squared; a vector's own noise is about five times this
 
 
 class Measures(NamedTuple):
@@ -48,35 +49,39 @@ class FaceMatcher:
 
     def template_of(self, measures: Measures) -> Template:
         vector = (measures.coefficients - self._arrays["centre"]) @ self._arrays["projection"]
-        return Template(_unit(vector), measures.quality, CONDITION, (measures.surface,))
+        return Template(vector.astype(np.float32), measures.quality, CONDITION, (measures.surface,))
 
     def pool(self, templates: Sequence[Template]) -> Template:
         ordered = sorted(templates, key=lambda each: (-each.quality, each.vector.tobytes()))
-        vector = np.sum([each.quality * each.vector for each in ordered], axis=0)
+        vector = np.average([each.vector for each in ordered], axis=0, weights=[each.quality for each in ordered])
         surfaces = tuple(dict.fromkeys(surface for each in ordered for surface in each.details))
-        return Template(_unit(vector), ordered[0].quality, CONDITION, surfaces[:MAX_SURFACES])
+        return Template(vector.astype(np.float32), ordered[0].quality, CONDITION, surfaces[:MAX_SURFACES])
 
     def score(
         self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None
     ) -> np.ndarray:
-        cosines = np.einsum("ij,j->i", vectors, probe.vector).astype(np.float64)  # unlike BLAS, alike in any batch
         if details is None or not len(vectors):
-            return np.polyval(self._settings["estimate"], cosines)
-        return self._settings["vector_weight"] * cosines + self.surface_scores(probe, details)
+            return np.polyval(self._settings["estimate"], self._vector_scores(probe.vector, vectors))
+        return self._vector_scores(probe.vector, vectors) + self._surface_scores(probe.details, details)
 
-    def surface_scores(self, probe: Template, details: Sequence[Sequence[bytes]]) -> np.ndarray:
-        """ICP's part of the score (people,): a person's best surface, averaged over the probe's."""
-        surfaces = [surface for own in details for surface in own]
-        firsts = np.cumsum([0, *map(len, details[:-1])])
-        scores = [self._regions.similarity(surface, surfaces) for surface in probe.details]
-        return np.maximum.reduceat(scores, firsts, axis=1).mean(axis=0)
+    def _vector_scores(self, probe: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Minus the log of a squared distance, eased for faces far from the average: fewer people resemble them.
+
+        A `rarity` of 1 would be the cosine, under which all who share a departure from the training people look alike.
+        """
+        lengths = np.einsum("ij,ij->i", vectors, vectors).astype(np.float64) + probe @ probe + _DISTANCE_FLOOR
+        distances = lengths - 2 * np.einsum("ij,j->i", vectors, probe)  # unlike BLAS, the same in any batch
+        return self._settings["rarity"] * np.log(lengths) - np.log(distances)
+
+    def _surface_scores(self, probe: Sequence[bytes], details: Sequence[Sequence[bytes]]) -> np.ndarray:
+        """A person's best surface, averaged over the probe's, less what a stranger gains from the extra scans."""
+        surfaces, counts = [surface for own in details for surface in own], np.array([len(own) for own in details])
+        scores = [self._regions.similarity(surface, surfaces) for surface in probe]
+        best = np.maximum.reduceat(scores, np.cumsum(counts) - counts, axis=1).mean(axis=0)
+        return best - self._settings["extra_scan_cost"] * np.log(counts)
 
 
 def load_matcher(model: Model) -> FaceMatcher:
     if model.kind != KIND:
         raise InputError(model.id, "this version of Visavox does not know that kind of face model; upgrade it")
     return FaceMatcher(model)
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return (vector / max(float(np.linalg.norm(vector)), 1e-9)).astype(np.float32)

@@ -47,7 +47,7 @@ def front_patches(voxels: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """
     tips = origins_of(frames)
     patches = np.full((len(tips), 3, _PATCH_BINS**2), np.nan, np.float32)
-    slabs = np.searchsorted(np.maximum.accumulate(voxels[0]), tips[:, :1] + np.float32([-_PATCH_MM, _PATCH_MM]))
+    slabs = np.searchsorted(np.maximum.accumulate(voxels[0]), tips[:, :1] + np.array([-_PATCH_MM, _PATCH_MM]))
     fronts = np.full((len(tips), _PATCH_BINS**2), -np.inf)
     _keep_frontmost(voxels, np.ascontiguousarray(frames, np.float64), slabs, fronts, patches)
     return patches

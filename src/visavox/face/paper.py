@@ -26,7 +26,7 @@ class PaperFace:
     def from_depth(cls, depth: np.ndarray) -> "PaperFace":
         # Off the lattice: points on the gallery's own would hold point-to-point ICP at its starting pose.
         x, y = (2 * even_pairs(int((2 * CROP_MM / _PROBE_SPACING_MM) ** 2)) - 1) * CROP_MM
-        points = np.stack([x, y, grid.depth_at(depth, x, y)], axis=1)
+        points = np.stack([x, y, grid.depth_at(depth, x, y)], axis=1)[np.argsort(grid.cells_of(x, y), kind="stable")]
         return cls(depth, points[np.linalg.norm(points, axis=1) < CROP_MM], exact.bucket(grid.points_of(depth)))
 
 

@@ -1,5 +1,7 @@
 """The paper's deformation image: darker where two faces differ more, red where partial ICP discards the surface."""
 
+from itertools import product
+
 import numpy as np
 from PIL import Image
 
@@ -29,11 +31,11 @@ def deformation_image(probe: PaperFace, gallery: PaperFace, p_rate: float = 0.8)
 def template_image(probe: Template, reference: Template, p_rate: float = 0.8) -> Image.Image:
     """The same from two face templates, which need their details. Of several captures, the closest pair is drawn."""
     probes, references = (
-        [PaperFace.from_depth(grid.unpack(detail).reshape(grid.X_MM.shape)) for detail in template.details]
-        for template in (probe, reference)
+        grid.unpack(b"".join(each.details)).reshape(-1, *grid.X_MM.shape) for each in (probe, reference)
     )
-    pairs = [(one, other) for one in probes for other in references]
-    return deformation_image(*min(pairs, key=lambda pair: paper.error(*pair, p_rate)), p_rate)
+    either_way = [*references, *references[..., ::-1]]  # as the matcher allows for a file with one axis reversed
+    pairs = product(map(PaperFace.from_depth, probes), map(PaperFace.from_depth, either_way))
+    return deformation_image(*min(pairs, key=lambda pair: paper.error(pair[0], pair[1], p_rate)), p_rate)
 
 
 def _finely_sampled(depth: np.ndarray) -> np.ndarray:

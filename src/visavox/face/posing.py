@@ -15,17 +15,23 @@ from visavox.face.sampling import Surface, plausible_scales, surface_of
 from visavox.face.search import Search
 
 MIN_POINTS = 300
-_WORTH_TRYING, _WORTH_TRYING_TOO = 0.22, 0.31  # a rough pose's agreement: for a first face, and for a second
+_WORTH_TRYING, _WORTH_TRYING_TOO = 0.22, 0.27  # a rough pose's agreement: for a first face, and for a second
 _MAX_TRIES = 10
-_SAME_HEAD_MM = 110.0
+_BODY_MM = np.array([[0, 10, -85], [0, -130, -100]])  # the centres of head and neck, in the face's frame
+_BODY_RADIUS_MM = 125.0
 _FACE_REACH_MM = 135.0
 _SAMPLE_SPACING_MM = 1.3
 
 
 class _Find(NamedTuple):
     evidence: float
-    nose: np.ndarray  # (3,) in the surface
+    face_from_scan: np.ndarray  # (3, 4)
     face: Rendering
+
+    def elsewhere(self, poses: np.ndarray) -> np.ndarray:
+        """Which of poses (poses, 3, 4) have their nose off this person's head and neck."""
+        noses = moved(self.face_from_scan, origins_of(poses).T)
+        return np.linalg.norm(noses - _BODY_MM[..., None], axis=1).min(axis=0) > _BODY_RADIUS_MM
 
 
 class Poser:
@@ -43,7 +49,7 @@ class Poser:
         likely: list[_Find] = []
         for finds in self._searches(scan):
             certain = [find for find in finds if find.evidence >= CERTAIN]
-            if any(np.linalg.norm(find.nose - certain[0].nose) > _SAME_HEAD_MM for find in certain):
+            if any(certain[0].elsewhere(find.face_from_scan[None]) for find in certain):
                 raise UnusableCaptureError("more than one face in the scan")
             if certain:
                 return certain[0].face
@@ -61,14 +67,13 @@ class Poser:
     def _examine(self, surface: Surface, poses: np.ndarray, agreements: np.ndarray) -> list[_Find]:
         """Refine the best distinct poses. Once a face is certain, look only for other heads."""
         finds: list[_Find] = []
-        untried, noses = agreements > _WORTH_TRYING, origins_of(poses)
+        untried = agreements > _WORTH_TRYING
         while untried.any() and len(finds) < _MAX_TRIES:
             pose = poses[untried.argmax()]
             finds.append(find := self._refine(surface, pose))
             untried &= ~_alike(poses, pose)
             if find.evidence >= CERTAIN:
-                elsewhere = np.linalg.norm(noses - find.nose, axis=1) > _SAME_HEAD_MM
-                untried &= elsewhere & (agreements > _WORTH_TRYING_TOO)
+                untried &= find.elsewhere(poses) & (agreements > _WORTH_TRYING_TOO)
         return finds
 
     def _refine(self, surface: Surface, face_from_scan: np.ndarray) -> _Find:
@@ -77,8 +82,7 @@ class Poser:
         fit = self._fitter.fit(render(points, self._mean_face, self._planes).depth)
         skin = points.compress(~fit.covered.ravel()[grid.cells_of(points[0], points[1])], axis=1)
         face = render(moved(fit.correction, skin), self._mean_face, self._planes)
-        nose = origins_of(fit.correction @ np.vstack([face_from_scan, [0, 0, 0, 1]]))
-        return _Find(face_evidence(face, fit), nose, face)
+        return _Find(face_evidence(face, fit), fit.correction @ np.vstack([face_from_scan, [0, 0, 0, 1]]), face)
 
 
 def _alike(poses: np.ndarray, pose: np.ndarray) -> np.ndarray:

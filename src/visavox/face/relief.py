@@ -12,6 +12,7 @@ _NOSE = grid.ellipse(8, 26, 28)
 _SOCKETS = [np.hypot((grid.X_MM - x_mm) / 28, (grid.Y_MM - 36) / 22) < 1 for x_mm in (-25, 25)]
 _FINE_MM, _BROAD_MM = 2.5, 12.0  # relief is the shape between these scales
 _MIN_FEATURES = 0.75
+_UNMISTAKABLE_FEATURES = 0.88  # above those of any other surface tried
 _MIN_CELLS = 15
 
 
@@ -23,6 +24,7 @@ def face_evidence(face: Rendering, fit: Fit) -> float:
     features = _features(face, fit.face)
     coverage = np.isfinite(face.depth).sum() / np.isfinite(fit.face).sum()
     evidence = 25.6 * features + 18.0 * coverage - 6.4 * np.log1p(fit.strangeness) - 7.4
+    evidence += 80 * max(0.0, features - _UNMISTAKABLE_FEATURES)  # however strange the rest, as in a broad grin
     return float(evidence) if features >= _MIN_FEATURES else -np.inf
 
 

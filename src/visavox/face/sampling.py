@@ -29,11 +29,11 @@ class Surface:
     def sample(self, spacing_mm: float) -> np.ndarray:
         """The points (3, points), with more on large triangles. Winding is not used."""
         origin, sides = self.corners[0], self.corners[1:] - self.corners[0]
-        areas = np.cumsum(np.sqrt(_squared_lengths(np.cross(*sides, axis=0))) / 2, dtype=np.float64)
+        areas = np.cumsum(np.sqrt(_squared_lengths(np.cross(sides[0], sides[1], axis=0))) / 2, dtype=np.float64)
         if not len(areas):
             return self.points
         step = max(spacing_mm**2, areas[-1] / _MAX_SAMPLES)
-        chosen = np.repeat(np.arange(len(areas)), np.diff((areas // step).astype(np.intp), prepend=0))
+        chosen = np.repeat(np.arange(len(areas)), np.diff(areas // step, prepend=0).astype(np.intp))
         shares = even_pairs(len(chosen))
         shares = np.where(shares.sum(axis=0) > 1, 1 - shares, shares)
         drawn = origin.take(chosen, axis=1) + (sides.take(chosen, axis=2) * shares[:, None]).sum(axis=0)
