@@ -33,10 +33,22 @@ def peer_seconds(clouds, fixed, kind, iterations):
     return seconds(run) / len(clouds) * iterations / done
 
 
-def registrations():
+def faces_to_register():
+    """One prepared face, and the points of the others that move onto it."""
     one = paper.prepare(faces.scan(PEOPLE, smile=True))
     surfaces = [grid.points_of(paper.prepare(faces.scan(person)).depth) for person in range(PEOPLE)]
     many = [points[np.linspace(0, len(points) - 1, POINTS, dtype=int)].astype(np.float64) for points in surfaces]
+    return one, many
+
+
+def small_gicp_pair_seconds():
+    """What the peer needs for each person in a gallery."""
+    one, many = faces_to_register()
+    return peer_seconds(many, one.gallery_points.points, "PLANE_ICP", 8)
+
+
+def registrations():
+    one, many = faces_to_register()
     fixed = one.gallery_points
 
     # As in a search, the one face's image of planes is built once and the others move onto it.
