@@ -29,7 +29,7 @@ class Curve:
     genuine_trials: int
     impostor_trials: int
     floor: float = 0.0  # a ratio below this is a clear mismatch
-    margin: float = 0.0  # added to the decision threshold
+    margin: float = 0.0  # how much of a positive ratio is distrusted when deciding
 
     def llr(self, scores: np.ndarray, qualities: np.ndarray) -> np.ndarray:
         slope, offset = (np.interp(qualities, self.qualities, ends) for ends in (self.slopes, self.offsets))
@@ -69,7 +69,7 @@ def fit_calibration(groups: Sequence[Trials], model: Model, name: str, caution: 
         trials = Trials.joined(parts)
         if trials.genuine.sum() >= MIN_GENUINE and (~trials.genuine).sum() >= MIN_IMPOSTOR:
             curve = _fit_lines(trials)
-            margin = max(_margin(curve, part) for part in [*parts, trials]) + caution
+            margin = max(margin_for(curve, part) for part in [*parts, trials]) + caution
             curves[str(condition)] = replace(curve, floor=_floor(curve, trials, model.modality), margin=margin)
     return Calibration(name, model.id, curves)
 
@@ -94,7 +94,7 @@ def _fit_lines(trials: Trials) -> Curve:
     return Curve([float(poorest), float(best)], slopes.tolist(), (weights[2:] - slopes * centre).tolist(), *counts)
 
 
-def _margin(curve: Curve, trials: Trials) -> float:
+def margin_for(curve: Curve, trials: Trials) -> float:
     """How far the threshold must rise for these impostors to keep every rate that their number can show."""
     impostors = curve.llr(trials.scores, trials.qualities)[~trials.genuine]
     if len(impostors) < MIN_IMPOSTOR:

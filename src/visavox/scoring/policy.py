@@ -59,9 +59,7 @@ def judge(evidence: Mapping[Modality, Evidence], rate_per_pair: float, required:
     counted = {modality: each for modality, each in evidence.items() if not np.isnan(each.llr[best])}
     if all(np.isnan(each.llr).all() for each in evidence.values()):
         return Verdict(Outcome.INCONCLUSIVE, "This kind of capture is not calibrated, so it cannot decide a match.")
-    weights = dict(zip(evidence, _weights(evidence)[:, best], strict=True))
-    margin = max((weights[modality] * each.margins[best] for modality, each in counted.items()), default=0.0)
-    needed = threshold(rate_per_pair) + float(margin)
+    needed = threshold(rate_per_pair) + _distrusted(evidence, best)
     if fused[best] < needed:
         return Verdict(Outcome.NO_MATCH, f"The {_listed(counted or evidence)} did not match.", needed)
     if against := [modality for modality, each in counted.items() if each.llr[best] < each.floors[best]]:
@@ -71,6 +69,17 @@ def judge(evidence: Mapping[Modality, Evidence], rate_per_pair: float, required:
     if others and fused[best] - fused[others[0]] < _CLEAR_LEAD:
         return Verdict(Outcome.INCONCLUSIVE, "Two people are too close to tell apart.", needed)
     return Verdict(Outcome.MATCH, f"The {_listed(counted)} matched.", needed)
+
+
+def _distrusted(evidence: Mapping[Modality, Evidence], person: int) -> float:
+    """Each modality's margin comes off its own support, so a cautious one never costs another its match."""
+    llr, margins = np.array([(each.llr[person], each.margins[person]) for each in evidence.values()]).T
+    if np.isnan(llr).all():
+        return 0.0
+    distrusted = np.clip(llr, 0, margins)
+    strongest = np.nanargmax(llr - margins)
+    distrusted[strongest] = margins[strongest]  # changes no verdict, but makes the threshold one that would suffice
+    return float(np.nansum(_weights(evidence)[:, person] * distrusted))
 
 
 def _weights(evidence: Mapping[Modality, Evidence]) -> np.ndarray:
