@@ -66,6 +66,17 @@ def test_samples_add_up_however_they_arrive(tmp_path):
     assert (decision.outcome, decision.reason) == ("inconclusive", "Two people are too close to tell apart.")
 
 
+def test_a_second_person_under_one_name_is_pointed_out(gallery, synthetic):
+    assert gallery.enroll("ada", synthetic["ada", "visit"]).warnings == []
+    assert "do not resemble" in gallery.enroll("ada", synthetic["dev", "enroll"]).warnings[0]
+
+
+@pytest.mark.parametrize("bare", [np.zeros(48_000), [np.zeros((9000, 3))], b"RIFF"])
+def test_a_bare_array_is_told_to_state_its_rate_or_unit(gallery, bare):
+    with pytest.raises(InputError, match="Audio"):
+        gallery.identify(bare)
+
+
 def test_the_stored_gallery_scores_many_samples_as_evaluation_does(tmp_path):
     with Gallery(tmp_path / "people.db") as gallery:
         extractions = gallery.extract([faces.scan(5, take) for take in range(12)])

@@ -4,10 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Self
 
-from visavox.core import Decision, Enrolment, GalleryError, InputError, Modality, Model, Template
+import numpy as np
+
+from visavox.core import (
+    Decision,
+    Enrolment,
+    GalleryError,
+    InputError,
+    Modality,
+    Model,
+    Outcome,
+    Template,
+    UnknownPersonError,
+)
 from visavox.gallery.deciding import decide, resembles, shortfall
 from visavox.gallery.names import clean_name, enrolled_id
 from visavox.gallery.recogniser import Extraction, Recogniser, Source
@@ -77,7 +90,8 @@ class Gallery:
 
     def extract(self, sources: Sources) -> list[Extraction]:
         """The first half of an enrolment or a query: it reads the captures, and changes nothing."""
-        listed = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+        several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | np.ndarray)
+        listed: list[Any] = list(sources) if several else [sources]  # type: ignore[arg-type]
         if not 0 < len(listed) <= MAX_SAMPLES:
             raise InputError("files", f"give 1 to {MAX_SAMPLES} captures")
         recogniser = self._as_made or self.recogniser
@@ -100,7 +114,7 @@ class Gallery:
         """The second half of `enroll`."""
         name = clean_name(name)
         set_aside = [each for extraction in extractions for each in extraction.set_aside]
-        others = [other for other in resembles(self.decide(extractions)) if other != name]
+        warnings = self._doubts(name, extractions)
         with self.database.writing() as transaction:
             recogniser, settings = self._configuration(transaction)
             person_id = transaction.person_id(name) or 0
@@ -109,7 +123,7 @@ class Gallery:
             if reason := shortfall(_usable(extractions), set_aside, needed):
                 raise InputError(", ".join(dict.fromkeys(each.source for each in set_aside)) or name, reason)
             added = add_samples(transaction, recogniser, name, extractions)
-        return Enrolment(name, added, set_aside, [f"These captures also match {other}." for other in others])
+        return Enrolment(name, added, set_aside, warnings)
 
     def samples(self, name: str, modality: Modality) -> list[Template]:
         with self.database.reading() as transaction:
@@ -175,6 +189,17 @@ class Gallery:
                 cause = f"this gallery's {modality} model is {own[modality]}, not {model_id}"
                 remedy = "use the gallery's own model, or create a new gallery and enrol from the original files"
                 raise GalleryError(self.database.path, f"{cause}; {remedy}")
+
+    def _doubts(self, name: str, extractions: Sequence[Extraction]) -> list[str]:
+        """Signs of one person under two names, or of two people under one."""
+        doubts = [
+            f"These captures also match {other}." for other in resembles(self.decide(extractions)) if other != name
+        ]
+        with suppress(UnknownPersonError):
+            own = self.decide(extractions, claim=name)
+            if own.outcome == Outcome.NO_MATCH and own.candidates[0].score < 0:
+                doubts.append(f"These captures do not resemble those that {name} already had.")
+        return doubts
 
     def _configuration(self, transaction: Transaction) -> tuple[Recogniser, Settings]:
         """Read afresh each time, as another process may have calibrated or configured the gallery."""
