@@ -13,7 +13,7 @@ _HZ = np.fft.rfftfreq(_FFT, 1 / _RATE)
 _VOWELS = 5
 _FORMANTS_HZ = np.array([480, 1450, 2500, 3500, 4500, 5600])  # of a neutral vowel from a vocal tract of 17 cm
 _FORMANT_RANGES = np.array([0.45, 0.45, 0.18, 0.1, 0.08, 0.08])  # how far vowels move them, in natural logs
-_CAST = (21, 82, 60, 59, 66, 44, 24, 89)  # seeds of the first people, picked for voices that are unlike one another
+_CAST = (15, 131, 51, 89, 75, 147, 48, 99)  # seeds of the first people, picked for voices that are unlike one another
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class _Voice:
 
 
 def speech(person: int, take: int = 0, seconds: float = 4) -> Audio:
-    """One synthetic person's babble at 16 kHz. Takes differ in their syllables; the same arguments, never."""
+    """One synthetic person's babble at 16 kHz. Each take has other syllables, and is always the same."""
     voice, random = _Voice.of(person), np.random.default_rng([person, take, 2])
     steps = int(seconds * _RATE) // _HOP + 2
     vowels, voicing, hiss = _syllables(voice, steps, random)

@@ -28,8 +28,8 @@ class Doubt:
         novelty = sphered @ sphered / (1 - self._fleeting + self._fleeting / pieces)
         return np.array([novelty, (1 + np.tanh(np.append(sphered, 1) @ self._degradation / 2)) / 2])
 
-    def discounted(self, scores: np.ndarray, signs: np.ndarray) -> np.ndarray:
-        """Scores (people,) in the light of each pair's mean signs (2, people).
+    def discounted(self, scores: np.ndarray, signs: np.ndarray, qualities: np.ndarray) -> np.ndarray:
+        """Scores (people,) in the light of each pair's mean signs (2, people) and product of qualities (people,).
 
         Only what exceeds a knee shrinks, so doubt withholds matches and makes no mismatches. Sound further from the
         training speech than people are, such as a synthesiser's, is all alike, and first loses a fixed amount.
@@ -37,4 +37,6 @@ class Doubt:
         novelty, degraded = signs
         scores = scores - np.interp(novelty, *self._settings["shift_by_novelty"])
         doubt = np.interp(novelty, *self._settings["by_novelty"]) + self._settings["if_degraded"] * degraded
+        # Length averages out the words but not what is shared, so it lifts strangers too.
+        doubt *= np.interp(qualities, *self._settings["factor_by_quality"])
         return scores - np.maximum(scores - self._settings["knee"], 0) * doubt / (1 + doubt)

@@ -11,7 +11,7 @@ from visavox.voice.packing import pack, packed_cosines, packed_length, unpack
 from visavox.voice.parts import NETWORK, Cohort, Whitener, arrays_of, describers
 from visavox.voice.speech import find_speech
 
-KIND = "voice-supervectors"
+KIND = "voice-supervectors"  # also names the front end, which has no settings: changing that makes a new kind
 _BANDS = (WIDEBAND, NARROWBAND)
 # A vector holds what was heard, signs of doubt, the cohort's mean and spread in each band, then the packed parts.
 _SIGNS = slice(Heard.LENGTH, Heard.LENGTH + Doubt.SIGNS)
@@ -41,7 +41,8 @@ class VoiceMatcher:
         self._describers = dict(sorted(describers(model).items()))
         self._whiteners = {name: Whitener(arrays_of(model, name)) for name in self._describers}
         self._cohorts = {name: Cohort(arrays_of(model, name)) for name in self._describers}
-        self._members = {WIDEBAND: ~model.arrays["narrowband_members"], NARROWBAND: slice(None)}
+        narrowband = model.arrays["narrowband_members"]
+        self._members = {WIDEBAND: ~narrowband, NARROWBAND: np.ones_like(narrowband)}
         edges = np.cumsum([_PARTS, *(packed_length(each.length) for each in self._whiteners.values())]).tolist()
         self._spans = dict(zip(self._describers, map(slice, edges, edges[1:]), strict=True))
 
@@ -65,7 +66,7 @@ class VoiceMatcher:
         for name, span in self._spans.items():
             any_band = name in self._weights[NARROWBAND] or pooled.narrowband
             weights = [each.seconds if any_band else each.wideband_seconds for each in heard]
-            parts[name] = sum(weight * unpack(vector[span]) for weight, vector in zip(weights, vectors, strict=True))
+            parts[name] = np.array(weights) @ np.stack([unpack(vector[span]) for vector in vectors])
         signs = np.average([vector[_SIGNS] for vector in vectors], axis=0, weights=[each.seconds for each in heard])
         return self._template(pooled, signs, parts)
 
@@ -83,7 +84,7 @@ class VoiceMatcher:
         one, other = Heard.from_vector(probe.vector), Heard.from_vector(vectors.T)
         scores = np.where(one.narrowband | other.narrowband, normalised[1], normalised[0])
         signs = one.quality * probe.vector[_SIGNS, None] + other.quality * vectors[:, _SIGNS].T
-        return self._doubt.discounted(scores, signs / (one.quality + other.quality))
+        return self._doubt.discounted(scores, signs / (one.quality + other.quality), one.quality * other.quality)
 
     def _template(self, heard: Heard, signs: np.ndarray, parts: Mapping[str, np.ndarray]) -> Template:
         packed = {name: pack(part) for name, part in parts.items()}

@@ -49,10 +49,10 @@ def cosine_basis(bands: int, count: int) -> np.ndarray:
     return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
 
 
-def log_energies(power: np.ndarray, bank: np.ndarray) -> np.ndarray:
-    """Log band energies (frames, bands) relative to their mean. A floor 40 dB below it hides codecs' faint noise."""
+def log_energies(power: np.ndarray, bank: np.ndarray, floor: float = 1e-4) -> np.ndarray:
+    """Log band energies (frames, bands) relative to their mean. The floor hides faint noise, as of a codec."""
     energies = power @ bank
-    return np.log(energies / (energies.mean() + np.float32(1e-20)) + np.float32(1e-4))
+    return np.log(energies / (energies.mean() + np.float32(1e-20)) + np.float32(floor))
 
 
 def deltas(features: np.ndarray) -> np.ndarray:

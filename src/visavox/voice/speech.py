@@ -54,8 +54,9 @@ class Speech:
 def find_speech(audio: Audio) -> Speech:
     """The speech in mono 16 kHz audio of any level, or `UnusableCaptureError` with the reason."""
     samples = _normalised(audio)
-    power = power_spectra(samples)
     pitch_hz, periodicity = track_pitch(samples)
+    power = power_spectra(samples)
+    del samples  # an hour of them is 230 MB
     frames, quiet = _active_and_quiet(power, periodicity)
     if not len(frames):
         raise UnusableCaptureError("no speech, only steady noise")

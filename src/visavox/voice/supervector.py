@@ -19,12 +19,13 @@ class View:
     knee_hz: float
     cepstra: int
     centred: int  # this many cepstra lose their mean, and with it the broad shape of the microphone's response
+    floor: float = 1e-4  # of band energies, against their mean
     relevance: float = 6  # MAP adaptation trusts the background model as much as this many frames
 
     def features(self, speech: Speech, warp: float = 1) -> np.ndarray:
         """Cepstra, their deltas, log pitch and periodicity: (frames, 2 cepstra + 2)."""
         bank = filter_bank(self.bands, self.low_hz, self.high_hz, self.knee_hz, warp)
-        cepstra = log_energies(speech.power, bank) @ cosine_basis(self.bands, self.cepstra)
+        cepstra = log_energies(speech.power, bank, self.floor) @ cosine_basis(self.bands, self.cepstra)
         cepstra[:, : self.centred] -= cepstra[:, : self.centred].mean(axis=0)
         columns = [cepstra, deltas(cepstra), _log_pitch(speech) + np.log(warp), speech.periodicity]
         return np.column_stack(columns).astype(np.float32)

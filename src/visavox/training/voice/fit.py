@@ -9,8 +9,7 @@ import numpy as np
 from visavox.core import InputError, Modality, Model, Progress, require
 from visavox.evaluation.manifest import Row
 from visavox.gallery.workers import Workers
-from visavox.scoring.calibration import _margin as margin_for
-from visavox.scoring.calibration import fit_calibration
+from visavox.scoring.calibration import fit_calibration, margin_for
 from visavox.scoring.trials import Trials
 from visavox.training.voice import backend
 from visavox.training.voice.corpus import Session, Sitting, held_out_people, read_session, sittings_of
@@ -22,13 +21,14 @@ from visavox.voice.parts import NETWORK, Whitener
 from visavox.voice.supervector import View
 
 VIEWS = {
-    "wide": View(bands=32, low_hz=60, high_hz=7600, knee_hz=700, cepstra=18, centred=18),
+    "coarse": View(bands=24, low_hz=130, high_hz=7600, knee_hz=700, cepstra=13, centred=13, floor=1e-3),
+    "even": View(bands=40, low_hz=130, high_hz=7600, knee_hz=2200, cepstra=17, centred=17),
     "fine": View(bands=48, low_hz=60, high_hz=7600, knee_hz=1500, cepstra=22, centred=6),
     "telephone": View(bands=26, low_hz=250, high_hz=3500, knee_hz=1400, cepstra=15, centred=15),
 }
-COMPONENTS = {"wide": 128, "fine": 48, "telephone": 48}
+COMPONENTS = {"coarse": 128, "even": 96, "fine": 48, "telephone": 48}
 WEIGHTS = {
-    WIDEBAND: {"wide": 0.45, "fine": 0.2, "telephone": 0.1, NETWORK: 0.25},
+    WIDEBAND: {"coarse": 0.3, "even": 0.24, "fine": 0.16, "telephone": 0.05, NETWORK: 0.25},
     NARROWBAND: {"telephone": 0.5, NETWORK: 0.5},
 }
 _SCORING = {
@@ -38,21 +38,23 @@ _SCORING = {
     "least_spread": 0.015,
     "doubt": {
         "knee": 2,
-        "by_novelty": [[0.85, 1.45], [0, 2.4]],
-        "if_degraded": 2,
-        "shift_by_novelty": [[2, 3], [0, 8]],
+        "by_novelty": [[0.85, 1.45], [0.5, 2.9]],
+        "if_degraded": 1,
+        "factor_by_quality": [[0.55, 0.95], [1, 1.4]],
+        "shift_by_novelty": [[2, 3], [0, 7]],
     },
 }
-_NUISANCE_DIRECTIONS, _COHORT_DIRECTIONS, _DOUBT_DIRECTIONS = 200, 96, 100
-_CAUTION = 1.0  # for studios worse than those held out
+_NUISANCE_DIRECTIONS, _COHORT_DIRECTIONS, _DOUBT_DIRECTIONS = 180, 72, 100
+_CAUTION = 0.5  # for studios worse than those held out
+_STRANGERS_ABOVE_FLOOR = 0.015  # a shared microphone alone lifts this by half, and it must stay under 3%
 _LEAST_PEOPLE, _LEAST_TO_CALIBRATE = 4, 8
-_MOST_STEPS, _PASSES = 2200, 17
+_MOST_STEPS, _PASSES = 2200, 21
 
 
 def train(rows: Sequence[Row], workers: Workers, progress: Progress, steps: int | None = None) -> Model:
     """A model from the sound in these rows, calibrated if enough people can be held out.
 
-    `steps` is how long the network trains; by default 17 passes over the speech, up to 2,200 steps.
+    `steps` is how long the network trains; by default 21 passes over the speech, up to 2,200 steps.
     """
     require("torch", "train")
     sittings = sittings_of(rows)
@@ -75,7 +77,7 @@ def _read_people(sittings: Sequence[Sitting], workers: Workers, progress: Progre
         progress("Finding the speech", done, len(sittings))
     enough = sum(sum(map(len, sessions)) >= 500 for sessions in people.values())
     if enough < _LEAST_PEOPLE:
-        cause = f"a voice model needs {_LEAST_PEOPLE} people with 5 s of speech each, and there are {enough}"
+        cause = f"a voice model needs {_LEAST_PEOPLE} people with 5 s of speech, outside any studio; there are {enough}"
         raise InputError("the training data", cause)
     return list(people.values())
 
@@ -122,12 +124,13 @@ def _calibration(model: Model, groups: Sequence[Trials], name: str) -> dict[str,
         condition: [group[group.conditions == condition] for group in groups]
         for condition in set().union(*(group.conditions for group in groups))
     }
-    usual = [max(trials, key=lambda each: each.genuine.sum()) for trials in parts.values()]
-    calibration = fit_calibration(usual, model, name)
-    curves = {
-        condition: replace(curve, margin=_CAUTION + max(margin_for(curve, each) for each in parts[condition]))
-        for condition, curve in calibration.curves.items()
-    }
+    usual = {condition: max(trials, key=lambda each: each.genuine.sum()) for condition, trials in parts.items()}
+    calibration, curves = fit_calibration(list(usual.values()), model, name), {}
+    for condition, curve in calibration.curves.items():
+        impostors = usual[condition][~usual[condition].genuine]
+        floor = np.quantile(curve.llr(impostors.scores, impostors.qualities), 1 - _STRANGERS_ABOVE_FLOOR)
+        margin = _CAUTION + max(margin_for(curve, each) for each in parts[condition])
+        curves[condition] = replace(curve, floor=max(0.0, float(floor)), margin=margin)
     return replace(calibration, curves=curves).to_json() if curves else None
 
 

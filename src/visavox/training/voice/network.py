@@ -1,6 +1,7 @@
 """Training the residual network to name the training people, each in five warps."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -57,7 +58,7 @@ class Network(nn.Module):
         layers = {}
         for number, stage in enumerate(self.eval().stages):
             for name, pair in stage.named_children():
-                fused = fuse_conv_bn_eval(*pair.children())
+                fused = fuse_conv_bn_eval(*cast(Any, pair))
                 layers[f"{number}.{name}.kernel"] = fused.weight.detach().permute(2, 3, 1, 0).contiguous().numpy()
                 layers[f"{number}.{name}.bias"] = fused.bias.detach().numpy()
         return layers
@@ -69,7 +70,7 @@ def train_network(people: Sequence[Sequence[Session]], steps: int, progress: Pro
         torch.manual_seed(0)
         network = Network()
         centres = nn.Parameter(0.1 * torch.randn(len(people) * len(WARPS), _EMBEDDING))
-    network.stages.to(memory_format=torch.channels_last)
+    network.stages.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     matrices = {each: torch.zeros_like(each) for each in network.parameters() if each.ndim > 1}
     adam = torch.optim.Adam([centres, *(each for each in network.parameters() if each.ndim == 1)])
     for step, (crops, classes) in zip(range(steps), _batches(people), strict=False):
@@ -97,10 +98,8 @@ def _batches(people: Sequence[Sequence[Session]]) -> Iterator[tuple[Tensor, Tens
         chosen = [sessions[index] for index in random.choice(len(sessions), _BATCH, p=odds / odds.sum())]
         warps = random.integers(len(WARPS), size=_BATCH)
         crops = [_crop(session, WARPS[warp], random) for (_, session), warp in zip(chosen, warps, strict=True)]
-        yield (
-            torch.from_numpy(np.stack(crops)),
-            torch.tensor([person for person, _ in chosen] * np.array(len(WARPS)) + warps),
-        )
+        classes = len(WARPS) * np.array([person for person, _ in chosen]) + warps
+        yield torch.from_numpy(np.stack(crops)), torch.from_numpy(classes)
 
 
 def _crop(session: Session, warp: float, random: np.random.Generator) -> np.ndarray:
