@@ -10,6 +10,7 @@ import numpy as np
 from visavox.core import Modality, Outcome
 
 _CLEAR_LEAD = math.log(10)  # the best candidate must be this much likelier than the next
+_CORROBORATION = 2.0  # a second modality's support that counts despite its margin: strangers seldom pass its floor too
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +61,12 @@ def judge(evidence: Mapping[Modality, Evidence], rate_per_pair: float, required:
     if all(np.isnan(each.llr).all() for each in evidence.values()):
         return Verdict(Outcome.INCONCLUSIVE, "This kind of capture is not calibrated, so it cannot decide a match.")
     needed = threshold(rate_per_pair) + _distrusted(evidence, best)
-    if fused[best] < needed:
+    if fused[best] < threshold(rate_per_pair):
         return Verdict(Outcome.NO_MATCH, f"The {_listed(counted or evidence)} did not match.", needed)
     if against := [modality for modality, each in counted.items() if each.llr[best] < each.floors[best]]:
         return Verdict(Outcome.NO_MATCH, f"The {_listed(against)} did not match.", needed)
+    if fused[best] < needed:  # enough on a sensor like the calibration's, but this one may not be
+        return Verdict(Outcome.INCONCLUSIVE, f"The {_listed(counted)} came close, but not enough to be sure.", needed)
     if missing := [modality for modality in required if modality not in counted]:
         return Verdict(Outcome.INCONCLUSIVE, f"The required {_listed(missing)} could not be compared.", needed)
     if others and fused[best] - fused[others[0]] < _CLEAR_LEAD:
@@ -76,9 +79,9 @@ def _distrusted(evidence: Mapping[Modality, Evidence], person: int) -> float:
     llr, margins = np.array([(each.llr[person], each.margins[person]) for each in evidence.values()]).T
     if np.isnan(llr).all():
         return 0.0
-    distrusted = np.clip(llr, 0, margins)
+    distrusted = np.clip(llr - _CORROBORATION, 0, margins)
     strongest = np.nanargmax(llr - margins)
-    distrusted[strongest] = margins[strongest]  # changes no verdict, but makes the threshold one that would suffice
+    distrusted[strongest] = margins[strongest]  # it has nothing to corroborate
     return float(np.nansum(_weights(evidence)[:, person] * distrusted))
 
 
