@@ -77,7 +77,7 @@ def test_whitening_shrinks_what_varies_within_a_voice_and_keeps_the_rest():
     vectors = [(20 * random.normal() * between + spreads * random.normal(size=(20, 60))).astype("f") for _ in range(80)]
     excerpts = [Excerpt((str(voice), 1), False, False, {"part": each}) for voice, each in enumerate(vectors)]
     whiten = Whitener(backend.fit_whitener("part", excerpts, 10))
-    gains = np.linalg.norm(whiten(np.stack([within, between])) - whiten(np.zeros(60)), axis=1)
+    gains = [np.linalg.norm(whiten(direction) - whiten(np.zeros(60))) for direction in (within, between)]
     assert gains[0] / gains[1] == pytest.approx(0.11, abs=0.03)
 
 

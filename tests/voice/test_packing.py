@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from visavox.voice.packing import pack, packed_cosines, packed_length, restored, shrunk, unpack
+from visavox.voice.packing import Shrunk, pack, packed_cosines, packed_length, shrunk, unpack
 
 
 @pytest.mark.parametrize("length", [60, 1000, 4865])
@@ -23,6 +23,13 @@ def test_nothing_packs_to_finite_numbers():
     assert np.isfinite(unpack(pack(np.zeros(12, np.float32)))).all()
 
 
-def test_each_row_of_a_matrix_keeps_its_own_scale():
-    matrix = np.random.default_rng(0).normal(size=(3, 50)) * [[1e-3], [1], [0]]
-    assert (np.abs(restored(shrunk("m", matrix), "m") - matrix) <= np.abs(matrix).max(axis=1)[:, None] / 250).all()
+def test_a_shrunk_matrix_multiplies_as_the_matrix_does():
+    random, sizes = np.random.default_rng(0), np.array([1e-3, 1, 0])
+    matrix, vector, weights = (
+        random.normal(size=(3, 50)) * sizes[:, None],
+        random.normal(size=50),
+        np.array([900, 1, 5]),
+    )
+    kept = Shrunk(shrunk("matrix", matrix), "matrix")
+    assert (np.abs(kept.times(vector) - matrix @ vector) <= 0.15 * sizes).all()
+    np.testing.assert_allclose(kept.mixed(weights), weights @ matrix, atol=0.03)

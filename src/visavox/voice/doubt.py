@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from visavox.voice.packing import restored
+from visavox.voice.packing import Shrunk
 
 
 class Doubt:
@@ -18,13 +18,13 @@ class Doubt:
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         self._settings = settings
         self._mean = arrays["mean"]
-        self._sphering = restored(arrays, "sphering")  # gives a training piece a mean square length of 1
+        self._sphering = Shrunk(arrays, "sphering")  # gives a training piece a mean square length of 1
         self._fleeting = float(arrays["fleeting"])  # the share of that which averages out over several pieces
         self._degradation = arrays["degradation"]  # logistic weights on the sphered vector, then the offset
 
     def signs(self, activations: np.ndarray, pieces: float) -> np.ndarray:
         """From the network's activations, averaged over this many pieces: near (1, 0) for clean, familiar speech."""
-        sphered = self._sphering @ (activations - self._mean)
+        sphered = self._sphering.times(activations - self._mean)
         novelty = sphered @ sphered / (1 - self._fleeting + self._fleeting / pieces)
         return np.array([novelty, (1 + np.tanh(np.append(sphered, 1) @ self._degradation / 2)) / 2])
 

@@ -94,6 +94,6 @@ def _exponentiate(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turn log terms (..., components, frames) into ratios to each frame's largest; give their sums and log Eq. 2."""
     largest = terms.max(axis=-2, keepdims=True)
     terms -= largest
-    np.exp(np.maximum(terms, _LEAST_LOG_RATIO, out=terms), out=terms)
+    np.exp(np.maximum(terms, np.full(terms.shape[-1], _LEAST_LOG_RATIO), out=terms), out=terms)
     sums = terms.sum(axis=-2)
     return sums, np.log(sums) + largest[..., 0, :]

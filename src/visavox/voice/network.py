@@ -21,9 +21,10 @@ def pooled_activations(layers: Mapping[str, np.ndarray], energies: np.ndarray) -
     """The mean and spread over time of the last stage: (2 x 8 x channels,)."""
     maps = energies[:, :, None]  # (frames, bands, channels)
     for stage in range(STAGES):
-        maps = np.maximum(_convolved(maps, layers, f"{stage}.shrink", stride=2), 0)
-        inner = np.maximum(_convolved(maps, layers, f"{stage}.first"), 0)
-        maps = np.maximum(maps + _convolved(inner, layers, f"{stage}.second"), 0)
+        maps = _rectified(_convolved(maps, layers, f"{stage}.shrink", stride=2))
+        inner = _rectified(_convolved(maps, layers, f"{stage}.first"))
+        maps += _convolved(inner, layers, f"{stage}.second")
+        maps = _rectified(maps)
     return np.concatenate([maps.mean(axis=0), np.sqrt(maps.var(axis=0) + np.float32(1e-4))]).ravel()
 
 
@@ -34,4 +35,9 @@ def _convolved(maps: np.ndarray, layers: Mapping[str, np.ndarray], name: str, st
     padded[edge:-edge, edge:-edge] = maps
     patches = sliding_window_view(padded, (size, size, maps.shape[2]))[::stride, ::stride]
     products = patches.reshape(-1, kernel[..., 0].size) @ kernel.reshape(-1, kernel.shape[-1])
-    return (products + layers[f"{name}.bias"]).reshape(*patches.shape[:2], -1)
+    products += layers[f"{name}.bias"]
+    return products.reshape(*patches.shape[:2], -1)
+
+
+def _rectified(maps: np.ndarray) -> np.ndarray:
+    return np.maximum(maps, np.zeros_like(maps[0]), out=maps)  # NumPy is far quicker against an array than a scalar

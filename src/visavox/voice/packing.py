@@ -7,7 +7,7 @@ import numpy as np
 from visavox.core.kernels import kernel
 
 _DIGITS = 6  # of four bits each: a float32 holds any whole number below 2**24 exactly
-_SHIFTS = 4 * np.arange(_DIGITS)[:, None]
+_SHIFTS = 4 * np.arange(_DIGITS, dtype=np.int32)[:, None]
 _MIDDLE = 7.5
 _STEP = 0.4  # standard deviations: a little wider than is best for normal numbers, since these have longer tails
 
@@ -18,10 +18,10 @@ def packed_length(length: int) -> int:
 
 def pack(vector: np.ndarray) -> np.ndarray:
     """The vector's direction as (packed_length,) float32: the scale that gives unit length, then the digits."""
-    padded = np.pad(vector, (0, -len(vector) % _DIGITS))
+    padded = np.concatenate([vector, np.zeros(-len(vector) % _DIGITS, vector.dtype)])
     step = _STEP * np.sqrt(np.mean(np.square(padded))) + 1e-30
     digits = np.clip(np.floor(padded / step + 8), 0, 15).astype(np.int32).reshape(_DIGITS, -1)
-    return np.r_[1 / np.linalg.norm(digits - _MIDDLE), (digits << _SHIFTS).sum(axis=0)].astype(np.float32)
+    return np.concatenate([[1 / np.linalg.norm(digits - _MIDDLE)], (digits << _SHIFTS).sum(axis=0)], dtype=np.float32)
 
 
 def unpack(packed: np.ndarray) -> np.ndarray:
@@ -39,16 +39,15 @@ def packed_cosines(unit: np.ndarray, vectors: np.ndarray, start: int) -> np.ndar
 
 @kernel
 def _cosines(unit: np.ndarray, vectors: np.ndarray, start: int) -> np.ndarray:
-    cosines = np.empty(len(vectors))
+    cosines, offset = np.empty(len(vectors)), _MIDDLE * unit.sum()
     for person in range(len(vectors)):
         numbers = vectors[person, start + 1 :]
         total = np.float32(0)
         for column in range(unit.shape[1]):
             number = np.int32(numbers[column])
             for digit in range(_DIGITS):
-                value = np.float32(np.int32((number >> 4 * digit) & 15)) - np.float32(_MIDDLE)
-                total += value * unit[digit, column]
-        cosines[person] = total * vectors[person, start]
+                total += np.float32(np.int32((number >> 4 * digit) & 15)) * unit[digit, column]
+        cosines[person] = (total - offset) * vectors[person, start]
     return cosines
 
 
@@ -58,5 +57,37 @@ def shrunk(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
     return {name: np.round(matrix / scales).astype(np.int8), f"{name}.scales": scales}
 
 
-def restored(arrays: Mapping[str, np.ndarray], name: str) -> np.ndarray:
-    return arrays[name] * arrays[f"{name}.scales"]
+class Shrunk:
+    """A matrix from `shrunk`, multiplied as it is: reading it takes longer than the arithmetic."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], name: str) -> None:
+        self._codes, self._scales = np.array(arrays[name], order="C"), arrays[f"{name}.scales"].ravel()
+
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        """(rows,). The vector may be longer than a row, as `unpack` leaves it."""
+        return self._scales * _row_products(self._codes, np.array(vector, np.float32))
+
+    def mixed(self, weights: np.ndarray) -> np.ndarray:
+        """The weighted sum of the rows."""
+        return _row_sum(self._codes, (self._scales * weights).astype(np.float32))
+
+
+@kernel
+def _row_products(codes: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    products = np.empty(len(codes), np.float32)
+    for row in range(len(codes)):
+        total = np.float32(0)
+        for column in range(codes.shape[1]):
+            total += np.float32(codes[row, column]) * vector[column]
+        products[row] = total
+    return products
+
+
+@kernel
+def _row_sum(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    total = np.zeros(codes.shape[1], np.float32)
+    for row in range(len(codes)):
+        weight = weights[row]
+        for column in range(codes.shape[1]):
+            total[column] += np.float32(codes[row, column]) * weight
+    return total

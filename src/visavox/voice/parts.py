@@ -8,7 +8,7 @@ import numpy as np
 from visavox.core import Model
 from visavox.voice.mixture import Mixture
 from visavox.voice.network import network_input, pooled_activations
-from visavox.voice.packing import restored
+from visavox.voice.packing import Shrunk
 from visavox.voice.speech import Speech
 from visavox.voice.supervector import View
 
@@ -37,20 +37,20 @@ class Whitener:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._mean = arrays["mean"]
-        self._nuisance = restored(arrays, "nuisance")  # (directions, length), orthogonal, none longer than 1
+        self._nuisance = Shrunk(arrays, "nuisance")  # (directions, length), orthogonal, none longer than 1
         self.length = len(self._mean)
 
-    def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        centred = vectors - self._mean
-        return centred - (centred @ self._nuisance.T) @ self._nuisance
+    def __call__(self, vector: np.ndarray) -> np.ndarray:
+        centred = vector - self._mean
+        return centred - self._nuisance.mixed(self._nuisance.times(centred))
 
 
 class Cohort:
     """Fixed voices in many channels, held as coordinates along their main directions."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._basis = restored(arrays, "basis")  # (directions, length)
-        self._members = restored(arrays, "members")  # (members, directions)
+        self._basis = Shrunk(arrays, "basis")  # (directions, length)
+        self._members = Shrunk(arrays, "members")  # (members, directions)
 
     def cosines(self, unit: np.ndarray) -> np.ndarray:
-        return self._members @ (self._basis @ unit[: self._basis.shape[1]])
+        return self._members.times(self._basis.times(unit))

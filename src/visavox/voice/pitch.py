@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from visavox.voice.spectra import BLOCK_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ
+from visavox.voice.spectra import BLOCK_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ, magnitudes
 
 _DECIMATION = 4  # the harmonics below 2 kHz are enough
 _TAPS = (np.sinc(np.arange(-15.5, 16) / 4.6) * np.hanning(34)[1:-1]).astype(np.float32)
@@ -41,7 +41,7 @@ def track_pitch(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _best_comb(frames: np.ndarray) -> np.ndarray:
-    loudness = np.sqrt(np.abs(np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW, _FFT_SAMPLES)))
+    loudness = np.sqrt(magnitudes(frames - frames.mean(axis=1, keepdims=True), _WINDOW, _FFT_SAMPLES))
     fit = loudness @ _COMBS / (np.linalg.norm(loudness, axis=1, keepdims=True) + np.float32(1e-12))
     best = fit[:, 1:-1].argmax(axis=1) + 1
     below, peak, above = (fit[np.arange(len(fit)), best + step] for step in (-1, 0, 1))

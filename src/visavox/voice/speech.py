@@ -126,8 +126,8 @@ def _glides(speech: Speech) -> np.ndarray:
 
 
 def _purity(power: np.ndarray) -> float:
-    near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
-    return float(np.median((power * near_peak).sum(axis=1) / (power.sum(axis=1) + 1e-20)))
+    near_peak = np.clip(power.argmax(axis=1), 3, power.shape[1] - 4)[:, None] + np.arange(-3, 4)
+    return float(np.median(np.take_along_axis(power, near_peak, axis=1).sum(axis=1) / (power.sum(axis=1) + 1e-20)))
 
 
 def _articulation(power: np.ndarray) -> float:
@@ -141,4 +141,5 @@ def _level_db(spectrum: np.ndarray, low_hz: float, high_hz: float) -> float:
 
 
 def _running_mean(values: np.ndarray, frames: int) -> np.ndarray:
-    return np.convolve(np.pad(values, frames // 2, "edge"), np.full(frames, 1 / frames), "valid")
+    padded = values.take(np.arange(-(frames // 2), len(values) + frames // 2), mode="clip")
+    return np.convolve(padded, np.full(frames, 1 / frames), "valid")

@@ -67,7 +67,7 @@ def cohort_of(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
 
 
 def fit_cohort(part: str, members: Sequence[Excerpt], whiten: Whitener, directions: int) -> dict[str, np.ndarray]:
-    vectors = whiten(np.stack([each.vectors[part].mean(axis=0) for each in members]))
+    vectors = np.stack([whiten(each.vectors[part].mean(axis=0)) for each in members])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     basis, _ = _principal_directions(vectors, min(directions, len(vectors) // 2))
     return {**shrunk("basis", basis), **shrunk("members", vectors @ basis.T)}
