@@ -1,0 +1,14 @@
+"""Runs every benchmark, each in its own process and with one thread for the numeric libraries."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+SPEED = ["face", "voice", "lips", "media", "metrics", "scale", "interfaces", "batches", "service"]
+ACCURACY = ["accuracy", "video", "voice_strangers"]
+
+for name in SPEED + ACCURACY:
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], env=os.environ | ONE_THREAD, check=True)
