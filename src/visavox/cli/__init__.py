@@ -14,7 +14,6 @@ from visavox.core import InputError, MissingExtraError
 def main() -> None:
     # Work is spread over threads outside the kernels; BLAS threads on top would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
     logging.getLogger("visavox").setLevel(logging.INFO)
     logging.getLogger("visavox").addHandler(logging.StreamHandler())
     atexit.register(gc.freeze)  # spares a last collection over all that Numba loaded

@@ -41,7 +41,7 @@ def demo(
 def _next_commands(out: Path, gallery: Path, first: str, second: str) -> list[list[object]]:
     return [
         ["identify", out / second / "visit.ply", out / second / "visit.wav", "--gallery", gallery],
-        ["verify", first, out / second / "visit.wav", "--gallery", gallery],
+        ["verify", first, out / second / "visit.ply", "--gallery", gallery],
         ["compare", out / first / "enroll.ply", out / first / "visit.ply", "--picture", out / "smile.png"],
         ["evaluate", out / "manifest.csv", "--out", out / "report"],
         ["serve", "--gallery", gallery],

@@ -10,6 +10,8 @@ from visavox.gallery.roster import Roster
 from visavox.scoring.policy import Evidence, fuse, judge, ranking
 from visavox.scoring.trials import pair_condition
 
+_SHORTLIST_FOR_WARNINGS = 16  # every enrolment pays for this search
+
 
 def decide(
     recogniser: Recogniser,
@@ -48,8 +50,10 @@ def decide(
     )
 
 
-def resembles(decision: Decision) -> list[str]:
-    """The candidates who reach the threshold, fused or in any one calibrated modality."""
+def resembled(recogniser: Recogniser, extractions: Sequence[Extraction], roster: Roster, rate: float) -> list[str]:
+    """The people who reach the threshold, fused or in any one calibrated modality."""
+    evidence = recogniser.compare(recogniser.pool(extractions), roster, _SHORTLIST_FOR_WARNINGS)
+    decision = decide(recogniser, extractions, roster, rate, evidence=evidence)
     counted = [modality for modality, name in decision.calibrations.items() if name]
     return [
         candidate.person

@@ -21,7 +21,7 @@ from visavox.core import (
     Template,
     UnknownPersonError,
 )
-from visavox.gallery.deciding import decide, resembles, shortfall
+from visavox.gallery.deciding import decide, resembled, shortfall
 from visavox.gallery.names import clean_name, enrolled_id
 from visavox.gallery.recogniser import Extraction, Recogniser, Source
 from visavox.gallery.settings import Settings
@@ -192,9 +192,11 @@ class Gallery:
 
     def _doubts(self, name: str, extractions: Sequence[Extraction]) -> list[str]:
         """Signs of one person under two names, or of two people under one."""
-        doubts = [
-            f"These captures also match {other}." for other in resembles(self.decide(extractions)) if other != name
-        ]
+        with self.database.reading() as transaction:
+            recogniser, settings = self._configuration(transaction)
+            roster = self._rosters.current(transaction, _usable(extractions))
+            others = resembled(recogniser, extractions, roster, settings.identify_rate)
+        doubts = [f"These captures also match {other}." for other in others if other != name]
         with suppress(UnknownPersonError):
             own = self.decide(extractions, claim=name)
             if own.outcome == Outcome.NO_MATCH and own.candidates[0].score < 0:
