@@ -33,7 +33,6 @@ SEED = 8101
 FOLDER = Path(__file__).parent.parent / "build" / "benchmarks"
 VISAVOX = [sys.executable, "-m", "visavox"]
 MOST_SIMULATED = 10_000
-os.environ.setdefault("VISAVOX_MODELS", str(SHARED / "data" / "models"))
 
 # A child's peak memory starts at its parent's, so a small process stands between.
 _LAUNCHER = """

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.parent / "shared")).resolve()
+os.environ.setdefault("VISAVOX_MODELS", str(SHARED / "data" / "models"))  # so that nothing is downloaded
 
 
 def seconds(function, repeats=7, clock=time.process_time):

@@ -44,6 +44,8 @@ def remark(message: object) -> None:
 
 def printable(text: str) -> str:
     """File names may hold escape codes that a terminal would obey."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 

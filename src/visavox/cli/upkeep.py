@@ -28,8 +28,10 @@ def people(gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False
     if as_json:
         return print_json(list(counts))
     # Plain lines, names last: Rich takes seconds to lay out ten thousand rows.
-    lines = ("".join(f"{own.get(m, 0):>5}  " for m in Modality) + printable(name) for name, own in counts.items())
-    return print("".join(f"{m:>5}  " for m in Modality) + "person", *lines, sep="\n")
+    modalities = list(Modality)
+    line = "{:>5}  " * len(modalities) + "{}"
+    lines = [line.format(*[own.get(m, 0) for m in modalities], printable(name)) for name, own in counts.items()]
+    return print("\n".join([line.format(*modalities, "person"), *lines]))
 
 
 def remove(name: str, gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:

@@ -85,10 +85,10 @@ class Transaction:
 
     def sample_counts(self) -> dict[str, dict[Modality, int]]:
         """Everyone's number of samples by modality, in order of name."""
-        names = self.people()
+        names, modalities = self.people(), {each.value: each for each in Modality}
         counts: dict[str, dict[Modality, int]] = {name: {} for name in sorted(names.values())}
         for person_id, modality, count in self._run("SELECT person_id, modality, count(*) FROM samples GROUP BY 1, 2"):
-            counts[names[person_id]][Modality(modality)] = count
+            counts[names[person_id]][modalities[modality]] = count
         return counts
 
     def samples(self, person_id: int, modality: Modality) -> list[Packed]:
