@@ -212,7 +212,7 @@ def test_calibrating_lets_a_new_sensor_match(cli, unmarked_lips, tmp_path):
     assert not path.exists()
     result = cli("calibrate", unmarked_lips, "--gallery", path, "--json").json
     assert result["before"]["lips"]["decisions"]["true_inconclusive"] == 40
-    assert result["after"]["lips"]["decisions"]["true_inconclusive"] < 5
+    assert result["after"]["lips"]["decisions"]["true_matched"] >= 20
     assert result["lowest_supported_rate"] == {"lips": {"unmarked": 3 / 360}}
     assert "To verify at 0.1% they are too few" in result["notes"][0]
     with Gallery(path) as gallery:

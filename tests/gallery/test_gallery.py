@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from visavox import Audio, Gallery, GalleryError, InputError, Modality, Model, Scan, UnknownPersonError, compare
 from visavox.demo import faces, lips, voices
@@ -53,6 +54,15 @@ def test_the_same_file_twice_counts_once(gallery, synthetic):
     before = gallery.identify(files)
     assert gallery.enroll("ada", synthetic["ada", "enroll"]).added == {"face": 0, "voice": 0, "lips": 0}
     assert gallery.identify(files * 2) == before
+
+
+def test_the_callers_blas_threads_change_no_score_and_are_given_back(gallery, synthetic):
+    decisions = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            decisions.append(gallery.identify(synthetic["ada", "visit"]))
+            assert threads in [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+    assert decisions[0] == decisions[1]
 
 
 def test_samples_add_up_however_they_arrive(tmp_path):

@@ -20,6 +20,7 @@ from visavox.core import (
     Template,
     UnusableCaptureError,
 )
+from visavox.gallery.blas import one_blas_thread
 from visavox.gallery.matchers import load_matcher
 from visavox.gallery.roster import Column, Roster
 from visavox.scoring.calibration import Calibration, Curve
@@ -71,6 +72,7 @@ class Recogniser:
             self._matchers[modality] = load_matcher(self.models[modality])
         return self._matchers[modality]
 
+    @one_blas_thread()
     def extract(self, source: Source, modalities: Collection[Modality] = tuple(Modality)) -> Extraction:
         """Raises `InputError` if the source cannot be read. A useless capture is set aside."""
         capture = source if isinstance(source, Capture) else media.read(source, modalities)
@@ -93,6 +95,7 @@ class Recogniser:
         except InputError as error:
             return error
 
+    @one_blas_thread()
     def pool(self, extractions: Iterable[Extraction]) -> dict[Modality, Template]:
         """One template a modality. A capture given twice counts once."""
         distinct: dict[Modality, dict[bytes, Template]] = {modality: {} for modality in Modality}
@@ -101,6 +104,7 @@ class Recogniser:
                 distinct[modality][template.vector.tobytes()] = template
         return {m: self.matcher(m).pool(list(found.values())) for m, found in distinct.items() if found}
 
+    @one_blas_thread()
     def compare(
         self, probe: Mapping[Modality, Template], roster: Roster, shortlist: int | None = None
     ) -> dict[Modality, Evidence]:

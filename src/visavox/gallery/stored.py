@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from visavox.core import InputError, Modality, Template
+from visavox.gallery.blas import one_blas_thread
 from visavox.gallery.recogniser import Extraction, Recogniser
 from visavox.gallery.roster import Column, Roster
 from visavox.store import Packed, Transaction
@@ -24,6 +25,7 @@ def unpack(packed: Packed) -> Template:
     return Template(np.frombuffer(packed.vector, "<f4").copy(), packed.quality, packed.condition, details)
 
 
+@one_blas_thread()
 def add_samples(
     transaction: Transaction, recogniser: Recogniser, name: str, extractions: Iterable[Extraction]
 ) -> dict[Modality, int]:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
 from visavox.core import require
+from visavox.gallery.blas import one_blas_thread
 
 Context = TypeVar("Context")
 Item = TypeVar("Item")
@@ -35,9 +36,7 @@ class Workers:
 
             self._cluster = self._resources.enter_context(Cluster.connected(self._address, self._count))
         else:
-            from threadpoolctl import threadpool_limits
-
-            self._resources.enter_context(threadpool_limits(1, user_api="blas"))
+            self._resources.enter_context(one_blas_thread())
             self._threads = ThreadPoolExecutor(self._count)
             self._resources.callback(self._threads.shutdown, cancel_futures=True)
         return self
