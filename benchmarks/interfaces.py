@@ -5,6 +5,7 @@ import shutil
 import statistics
 import tempfile
 import time
+from http.client import HTTPConnection
 from pathlib import Path
 
 from inputs import command, gallery_file, scan_file, served, speech_file, track_file, uploads
@@ -30,15 +31,26 @@ def in_turn_ms(first, second, budget_s=1.5):
     return [statistics.median(own[1:]) for own in times]
 
 
-def measure(job, label, files, gallery, client):
-    # The body is encoded once: what the client spends is not the service's time.
+def poster(client, files):
+    """A bare connection and a body that is encoded once: what a client spends is not the service's time."""
     request = client.build_request("POST", "/", files=uploads(files))
-    body, headers = request.read(), {"Content-Type": request.headers["Content-Type"]}
+    body, connection = request.read(), HTTPConnection(request.url.host, request.url.port)
+
+    def post(path):
+        connection.request("POST", path, body, dict(request.headers))
+        response = connection.getresponse()
+        assert response.read() and response.status == 200
+
+    return post
+
+
+def measure(job, label, files, gallery, client):
+    post = poster(client, files)
     person = {"enroll": lambda: [next(names)], "verify": lambda: ["p0"], "identify": list}[job]
     route = "/v1/people" if job == "enroll" else f"/v1/{job}"
     library, http = in_turn_ms(
         lambda: getattr(gallery, job)(*person(), files),
-        lambda: client.post("/".join([route, *person()]), content=body, headers=headers).raise_for_status(),
+        lambda: post("/".join([route, *person()])),
     )
     cold = command_ms(job, *person(), *files, "--gallery", gallery.database.path)
     print(f"| {job} | {label} | {library:.1f} | {http:.1f} | {http / library - 1:+.0%} | {cold:.0f} |", flush=True)
