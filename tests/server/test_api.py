@@ -152,17 +152,20 @@ def test_limits_a_set_token_and_a_clean_stop(serving, enrolled, synthetic):
     options = "--max-rate", "2", "--max-queue", "1", "--public-host", "door.example"
     with serving(enrolled, *options, VISAVOX_TOKEN="chosen") as service, client(service, "chosen") as admin:
         assert service.token is None
-        release = threading.Event()
+        begun, release = threading.Event(), threading.Event()
 
         def slow_body():
             yield b"-"
+            begun.set()
             release.wait(60)
 
         with ThreadPoolExecutor() as threads, client(service, service.kiosk_token) as kiosk:
             headers = {"Content-Type": "multipart/form-data; boundary=x"}
-            threads.submit(kiosk.post, "/v1/identify", content=slow_body(), headers=headers)
+            slow = threads.submit(kiosk.post, "/v1/identify", content=slow_body(), headers=headers)
+            begun.wait(60)
             assert any("waiting already" in kiosk.get("/v1/role").text for _ in range(2000))
             release.set()
+            assert slow.result().is_client_error
         proxied = {"Host": "door.example", "Origin": "https://door.example"}
         assert admin.post("/v1/verify/ada", files=uploads(synthetic["ada", "visit"]), headers=proxied).json()["person"]
         assert any("a second" in admin.get("/v1/role").text for _ in range(2000))
