@@ -21,12 +21,14 @@ def decide(
     required: Collection[Modality] = (),
     top: int = 5,
     evidence: Mapping[Modality, Evidence] | None = None,
+    shortlist: int | None = None,
 ) -> Decision:
     """`rate` is the share of strangers that may match anyone on the roster. Pass `evidence` if it is at hand."""
     probe = recogniser.pool(extractions)
     set_aside = [each for extraction in extractions for each in extraction.set_aside]
     if evidence is None:
-        shortlist = max(SHORTLIST, top) if len(roster.names) > EXHAUSTIVE_UP_TO else None
+        if shortlist is None and len(roster.names) > EXHAUSTIVE_UP_TO:
+            shortlist = max(SHORTLIST, top)
         evidence = recogniser.compare(probe, roster, shortlist)
     lacking = shortfall(probe, set_aside, required)
     if not evidence:
@@ -52,8 +54,7 @@ def decide(
 
 def resembled(recogniser: Recogniser, extractions: Sequence[Extraction], roster: Roster, rate: float) -> list[str]:
     """The people who reach the threshold, fused or in any one calibrated modality."""
-    evidence = recogniser.compare(recogniser.pool(extractions), roster, _SHORTLIST_FOR_WARNINGS)
-    decision = decide(recogniser, extractions, roster, rate, evidence=evidence)
+    decision = decide(recogniser, extractions, roster, rate, shortlist=_SHORTLIST_FOR_WARNINGS)
     counted = [modality for modality, name in decision.calibrations.items() if name]
     return [
         candidate.person
