@@ -37,6 +37,13 @@ def test_bad_files_are_listed_and_the_rest_enrolled(people, tmp_path):
     ]
 
 
+def test_a_bad_name_is_listed_and_the_rest_enrolled(people, tmp_path):
+    with Gallery(tmp_path / "people.db") as gallery:
+        report = enroll_many(gallery, {"a\tb": people["ada"], "ben": people["ben"]})
+        assert gallery.people() == ["ben"]
+    assert (report.failed, report.warnings) == (["a\tb"], ["a\tb: a name cannot hold control characters"])
+
+
 def test_an_interrupted_batch_resumes_without_redoing_work(people, tmp_path, monkeypatch):
     def interrupt(task, done, total):
         if done == 2:

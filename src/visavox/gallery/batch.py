@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from visavox import media
 from visavox.core import GalleryError, InputError, Progress, no_progress
 from visavox.gallery.gallery import Gallery
-from visavox.gallery.names import clean_name
+from visavox.gallery.names import enrolled_id
 from visavox.gallery.recogniser import Extraction, Recogniser
 from visavox.gallery.workers import Workers
 
@@ -61,9 +62,12 @@ def content_digest(path: str | os.PathLike[str]) -> str:
 
 
 def _held_files(gallery: Gallery, names: Collection[str]) -> dict[str, set[str]]:
+    held = {}
     with gallery.database.reading() as transaction:
-        ids = {name: transaction.person_id(clean_name(name)) for name in names}
-        return {name: transaction.file_digests(person_id) for name, person_id in ids.items() if person_id}
+        for name in names:
+            with suppress(InputError):  # a new person, or a name that enrolling will refuse and list
+                held[name] = transaction.file_digests(enrolled_id(transaction, name))
+    return held
 
 
 def _extract_new(recogniser: Recogniser, job: tuple[Path, Collection[str]]) -> Extraction | InputError | None:
