@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from visavox import Modality, Outcome
-from visavox.scoring.policy import Evidence, fuse, judge, threshold
+from visavox.scoring.policy import Evidence, fuse, judge, resembles, threshold
 
 FACE, VOICE, LIPS = Modality
 NAN = np.nan
@@ -51,3 +51,9 @@ def test_an_uncalibrated_modality_ranks_only_when_it_stands_alone():
     lips = evidence(NAN, NAN, raw=[0.1, 0.9])
     np.testing.assert_array_equal(fuse({LIPS: lips}), [0.1, 0.9])
     np.testing.assert_array_equal(fuse({LIPS: lips, VOICE: evidence(0.2, 0.1)}), [0.2, 0.1])
+
+
+def test_each_person_is_resembled_by_their_own_calibration():
+    face = Evidence(np.array([9, 6, 99, 1]), np.array([9, 6, NAN, 1]), np.zeros(4), np.array([8, 0, 0, 0]), 1.0)
+    given = {FACE: face, VOICE: evidence(NAN, -20, NAN, 1)}
+    assert [resembles(given, person, 0.001) for person in range(4)] == [False, True, False, False]

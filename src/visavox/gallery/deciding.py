@@ -7,10 +7,11 @@ import numpy as np
 from visavox.core import Candidate, Decision, Modality, Outcome, SetAside, Template
 from visavox.gallery.recogniser import EXHAUSTIVE_UP_TO, SHORTLIST, Extraction, Recogniser
 from visavox.gallery.roster import Roster
-from visavox.scoring.policy import Evidence, fuse, judge, ranking
+from visavox.scoring.policy import Evidence, fuse, judge, ranking, resembles
 from visavox.scoring.trials import pair_condition
 
 _SHORTLIST_FOR_WARNINGS = 16  # every enrolment pays for this search
+_MOST_WARNINGS = 5
 
 
 def decide(
@@ -21,14 +22,12 @@ def decide(
     required: Collection[Modality] = (),
     top: int = 5,
     evidence: Mapping[Modality, Evidence] | None = None,
-    shortlist: int | None = None,
 ) -> Decision:
     """`rate` is the share of strangers that may match anyone on the roster. Pass `evidence` if it is at hand."""
     probe = recogniser.pool(extractions)
     set_aside = [each for extraction in extractions for each in extraction.set_aside]
     if evidence is None:
-        if shortlist is None and len(roster.names) > EXHAUSTIVE_UP_TO:
-            shortlist = max(SHORTLIST, top)
+        shortlist = max(SHORTLIST, top) if len(roster.names) > EXHAUSTIVE_UP_TO else None
         evidence = recogniser.compare(probe, roster, shortlist)
     lacking = shortfall(probe, set_aside, required)
     if not evidence:
@@ -53,16 +52,10 @@ def decide(
 
 
 def resembled(recogniser: Recogniser, extractions: Sequence[Extraction], roster: Roster, rate: float) -> list[str]:
-    """The people who reach the threshold, fused or in any one calibrated modality."""
-    decision = decide(recogniser, extractions, roster, rate, shortlist=_SHORTLIST_FOR_WARNINGS)
-    counted = [modality for modality, name in decision.calibrations.items() if name]
-    return [
-        candidate.person
-        for candidate in decision.candidates
-        if decision.threshold is not None
-        and max([candidate.score, *(candidate.evidence.get(modality, 0.0) for modality in counted)])
-        >= decision.threshold
-    ]
+    """Those of the best few candidates who might be the same person."""
+    evidence = recogniser.compare(recogniser.pool(extractions), roster, _SHORTLIST_FOR_WARNINGS)
+    best = ranking(fuse(evidence))[:_MOST_WARNINGS] if evidence else ()
+    return [roster.names[person] for person in best if resembles(evidence, person, rate / len(roster.names))]
 
 
 def shortfall(

@@ -74,6 +74,15 @@ def judge(evidence: Mapping[Modality, Evidence], rate_per_pair: float, required:
     return Verdict(Outcome.MATCH, f"The {_listed(counted)} matched.", needed)
 
 
+def resembles(evidence: Mapping[Modality, Evidence], person: int, rate_per_pair: float) -> bool:
+    """Whether a person reaches their own threshold, fused or in any one calibrated modality."""
+    llr = np.array([each.llr[person] for each in evidence.values()])
+    if np.isnan(llr).all():
+        return False
+    fused = np.nansum(_weights(evidence)[:, person] * llr)
+    return bool(max(fused, np.nanmax(llr)) >= threshold(rate_per_pair) + _distrusted(evidence, person))
+
+
 def _distrusted(evidence: Mapping[Modality, Evidence], person: int) -> float:
     """Each modality's margin comes off its own support, so a cautious one never costs another its match."""
     llr, margins = np.array([(each.llr[person], each.margins[person]) for each in evidence.values()]).T
