@@ -91,7 +91,7 @@ def test_only_simulated_tracks_are_calibrated(matcher):
 
 
 def test_another_kind_of_model_is_refused():
-    with pytest.raises(InputError, match="train it again"):
+    with pytest.raises(InputError, match="upgrade"):
         load_matcher(replace(SHIPPED, kind="other"))
 
 

@@ -1,4 +1,4 @@
-"""Model files from Hugging Face."""
+"""Model files from the user's folder, or from Hugging Face."""
 
 import os
 from pathlib import Path
@@ -6,10 +6,15 @@ from pathlib import Path
 from visavox.core.errors import InputError
 
 
+def local_model(name: str) -> Path | None:
+    """The file of this name in the folder `VISAVOX_MODELS`, if it is there."""
+    folder = os.environ.get("VISAVOX_MODELS")
+    return path if folder and (path := Path(folder, name).expanduser()).is_file() else None
+
+
 def hub_file(repository: str, file: str, revision: str | None, local_name: str) -> Path:
     """`local_name` in the folder `VISAVOX_MODELS` if it is there, or else the download."""
-    folder = os.environ.get("VISAVOX_MODELS")
-    if folder and (local := Path(folder, local_name).expanduser()).is_file():
+    if local := local_model(local_name):
         return local
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read at import
     from huggingface_hub import hf_hub_download

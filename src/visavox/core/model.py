@@ -42,6 +42,11 @@ class Model:
             digest.update(array.tobytes())
         return f"{self.kind}-{digest.hexdigest()[:12]}"
 
+    def unknown_kind(self) -> InputError:
+        """What a matcher raises for a model that it cannot read."""
+        cause = f"this version of Visavox does not know that kind of {self.modality} model; upgrade Visavox"
+        return InputError(self.id, cause)
+
     def to_bytes(self) -> bytes:
         import numpy as np
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visavox.core import InputError, Model, Scan, Template
+from visavox.core import Model, Scan, Template
 from visavox.face import grid
 from visavox.face.embedding import ShapeSpace
 from visavox.face.posing import Poser
@@ -83,5 +83,5 @@ class FaceMatcher:
 
 def load_matcher(model: Model) -> FaceMatcher:
     if model.kind != KIND:
-        raise InputError(model.id, "this version of Visavox does not know that kind of face model; upgrade it")
+        raise model.unknown_kind()
     return FaceMatcher(model)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from visavox.core import InputError, LipTrack, Model, Template, UnusableCaptureError
+from visavox.core import LipTrack, Model, Template, UnusableCaptureError
 from visavox.core.inference import onnx_session
 from visavox.lips.basis import Basis, Description
 from visavox.lips.likelihood import log_likelihood_ratios
@@ -60,5 +60,5 @@ class LipMatcher:
 
 def load_matcher(model: Model) -> LipMatcher:
     if model.kind != KIND:
-        raise InputError(model.id, "this version of Visavox cannot use that kind of lip model; train it again")
+        raise model.unknown_kind()
     return LipMatcher(model)

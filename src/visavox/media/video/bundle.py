@@ -2,12 +2,12 @@
 
 import hashlib
 import logging
-import os
 import threading
 import time
 from pathlib import Path
 
 from visavox.core import InputError, require
+from visavox.core.hub import local_model
 
 NAME = "face_landmarker.task"
 URL = f"https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/{NAME}"
@@ -25,8 +25,7 @@ class NoModelError(InputError):
 
 
 def find_bundle() -> Path:
-    folder = os.environ.get("VISAVOX_MODELS")
-    if folder and (path := Path(folder).expanduser() / NAME).is_file():
+    if path := local_model(NAME):
         return path
     with _downloading:
         return _cached_or_downloaded()
