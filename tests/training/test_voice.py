@@ -1,19 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from scipy.io import wavfile
 
-from visavox.core import InputError, Model, no_progress
+from visavox.core import InputError, Modality, Model, no_progress
 from visavox.demo.voices import speech
 from visavox.evaluation.manifest import Role, Row
 from visavox.gallery.workers import Workers
 from visavox.training.voice import backend, corpus, fit, scenarios
+from visavox.training.voice.augment import degraded
 from visavox.training.voice.channels import Channel
+from visavox.training.voice.clusters import fit_codebook
 from visavox.training.voice.excerpts import Excerpt
 from visavox.training.voice.network import Network
+from visavox.training.voice.voices import TRAITS, revoiced
+from visavox.voice.codebooks import KIND, LEARNT, FrameFeatures, network_input
 from visavox.voice.matcher import load_matcher
-from visavox.voice.network import pooled_activations
 from visavox.voice.parts import Whitener
+from visavox.voice.spectra import BIN_HZ
+from visavox.voice.speech import find_speech
 
 
 def write_people(folder, count, seconds=6):
@@ -31,10 +38,39 @@ def trained(rows):
 def test_numpy_runs_the_network_as_pytorch_does():
     torch.manual_seed(0)
     network = Network()
-    network(3 * torch.randn(4, 50, 64) + 1)  # gives batch normalisation something to fold in
-    layers, energies = network.layers(), torch.randn(77, 64)
-    expected = network(energies[None])[0].detach().numpy()
-    np.testing.assert_allclose(pooled_activations(layers, energies.numpy()), expected, atol=1e-4)
+    network(3 * torch.randn(4, 50, 48) + 1)  # gives batch normalisation something to fold in
+    layers, heard = {f"network.{name}": array for name, array in network.layers().items()}, find_speech(speech(0))
+    expected = network(torch.from_numpy(network_input(heard.power))[None])[0].detach().numpy()
+    features = FrameFeatures(Model(Modality.VOICE, KIND, {"cepstra": {}}, layers))
+    np.testing.assert_allclose(features(heard)[LEARNT], expected, atol=1e-4)
+
+
+def test_a_codebook_finds_clusters_that_are_far_from_round():
+    random = np.random.default_rng(0)
+    centres, spreads = np.array([[0, 0], [0, 1], [300, 0.5]]), np.array([20, 0.05])
+    frames = np.repeat(centres, 500, axis=0) + spreads * random.normal(size=(1500, 2))
+    found = fit_codebook(frames.astype("f"), 3, softness=1)
+    np.testing.assert_allclose(found["scales"] * spreads, 1, atol=0.1)
+    np.testing.assert_allclose(found["centres"], centres * found["scales"], atol=0.2)
+
+
+@pytest.mark.parametrize(("trait", "formant_shift", "pitch_shift"), [(0, 0.16, 0.16), (2, 0.06, 0), (6, 0, 0.16)])
+def test_a_trait_moves_a_formant_or_the_pitch_or_both(trait, formant_shift, pitch_shift):
+    power = np.exp(5 * np.exp(-(((BIN_HZ - 1300) / 500) ** 2)))[None].astype("f")
+    random, shifts = np.random.default_rng(0), []
+    for _ in range(200):
+        moved, warp = revoiced(power, 2 * np.eye(TRAITS)[trait], random)
+        shifts.append(np.log([warp * BIN_HZ[moved.argmax()] / 1300, warp]))
+    np.testing.assert_allclose(np.mean(shifts, axis=0), [formant_shift, pitch_shift], atol=0.015)
+
+
+def test_every_simulated_fault_keeps_power_finite_and_single_precision():
+    power, random = find_speech(speech(0)).power[:128], np.random.default_rng(0)
+    power[:40] = 0
+    heard = np.stack([degraded(power, random) for _ in range(100)])
+    assert heard.dtype == np.float32
+    assert np.isfinite(heard).all()
+    assert heard.min() >= 0
 
 
 def test_a_small_corpus_gives_a_working_model_without_a_calibration(tmp_path):
@@ -59,6 +95,17 @@ def test_people_who_are_held_out_calibrate_the_model(tmp_path, monkeypatch):
     assert min(curve["slopes"]) > 0
 
 
+def test_the_rehearsal_spares_the_held_out_and_the_model_only_the_studio(tmp_path, monkeypatch):
+    rows = write_people(tmp_path, 13)
+    rows[-3:] = [replace(row, extras={"studio": "booth"}) for row in rows[-3:]]
+    heard, read_people = [], fit._read_people
+    monkeypatch.setattr(fit, "held_out_people", lambda sittings: {row.person for row in rows[5:]})
+    monkeypatch.setattr(fit, "_read_people", lambda days, *rest: heard.append(days) or read_people(days, *rest))
+    monkeypatch.setattr(scenarios, "CHANNELS", {scenarios.AS_RECORDED: Channel()})
+    trained(rows)
+    assert [{each.person for each in days} for days in heard] == [{row.person for row in rows[:n]} for n in (5, 10)]
+
+
 def test_too_few_people_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"needs 4 people .* there are 2"):
         trained(write_people(tmp_path, 2))
@@ -75,7 +122,7 @@ def test_whitening_shrinks_what_varies_within_a_voice_and_keeps_the_rest():
     within, between = np.eye(60)[0], np.eye(60)[1]
     spreads = 1 + 9 * within
     vectors = [(20 * random.normal() * between + spreads * random.normal(size=(20, 60))).astype("f") for _ in range(80)]
-    excerpts = [Excerpt((str(voice), 1), False, False, {"part": each}) for voice, each in enumerate(vectors)]
+    excerpts = [Excerpt((str(voice), 1), False, False, {"part": each}, {}) for voice, each in enumerate(vectors)]
     whiten = Whitener(backend.fit_whitener("part", excerpts, 10))
     gains = [np.linalg.norm(whiten(direction) - whiten(np.zeros(60))) for direction in (within, between)]
     assert gains[0] / gains[1] == pytest.approx(0.11, abs=0.03)

@@ -108,7 +108,7 @@ def real_people(matcher, real_speech):
 def test_real_speakers_are_ranked_first(matcher, real_speech, real_people):
     probes = [matcher.extract(probe) for _, *probes in real_speech for probe in probes]
     best = [matcher.score(probe, stacked(real_people)).argmax() for probe in probes]
-    assert np.mean(best == np.repeat(range(40), 2)) >= 0.85  # guards against regression; the target is 0.92
+    assert np.mean(best == np.repeat(range(40), 2)) >= 0.9  # guards against regression
 
 
 @pytest.mark.parametrize(

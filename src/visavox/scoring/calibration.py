@@ -18,6 +18,13 @@ _IMPOSTORS_ABOVE_FLOOR = 0.02
 _GENUINE_BELOW_LENIENT_FLOOR = 0.001
 _LENIENT = {Modality.LIPS}  # often weak: a strict floor would turn away people whom the others know
 
+# Margins that galleries may hold too low, by model, condition and the count of impostor trials that marks the shipped
+# curve. These two were fitted without strangers who telephone from the studio where people were enrolled.
+_CORRECTED_MARGINS = {
+    ("voice-supervectors-9f0937eb2d28", "narrowband+wideband", 34_672): 3.83,
+    ("voice-supervectors-9f0937eb2d28", "narrowband+noisy", 34_449): 2.18,
+}
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -54,7 +61,11 @@ class Calibration:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Calibration:
-        return cls(**{**fields, "curves": {name: Curve(**curve) for name, curve in fields["curves"].items()}})
+        curves = {}
+        for condition, curve in fields["curves"].items():
+            corrected = _CORRECTED_MARGINS.get((fields["model_id"], condition, curve["impostor_trials"]))
+            curves[condition] = Curve(**{**curve, "margin": corrected} if corrected else curve)
+        return cls(**{**fields, "curves": curves})
 
 
 def fit_calibration(groups: Sequence[Trials], model: Model, name: str, caution: float = 0.0) -> Calibration:

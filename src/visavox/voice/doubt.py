@@ -37,6 +37,6 @@ class Doubt:
         novelty, degraded = signs
         scores = scores - np.interp(novelty, *self._settings["shift_by_novelty"])
         doubt = np.interp(novelty, *self._settings["by_novelty"]) + self._settings["if_degraded"] * degraded
-        # Length averages out the words but not what is shared, so it lifts strangers too.
+        # Short pairs may share their few words. Length averages those out, but not the room, so it lifts strangers too.
         doubt *= np.interp(qualities, *self._settings["factor_by_quality"])
         return scores - np.maximum(scores - self._settings["knee"], 0) * doubt / (1 + doubt)

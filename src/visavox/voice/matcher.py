@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from visavox.core import Audio, InputError, Matcher, Model, Template
+from visavox.core import Audio, Matcher, Model, Template
+from visavox.voice import codebooks, supervectors
 from visavox.voice.conditions import NARROWBAND, WIDEBAND, Heard
 from visavox.voice.doubt import Doubt
 from visavox.voice.packing import pack, packed_cosines, packed_length, unpack
-from visavox.voice.parts import NETWORK, Cohort, Whitener, arrays_of, describers
+from visavox.voice.parts import Cohort, FrontEnd, Whitener, arrays_of, total
 from visavox.voice.speech import find_speech
 
-KIND = "voice-supervectors"  # also names the front end, which has no settings: changing that makes a new kind
 _BANDS = (WIDEBAND, NARROWBAND)
 # A vector holds what was heard, signs of doubt, the cohort's mean and spread in each band, then the packed parts.
 _SIGNS = slice(Heard.LENGTH, Heard.LENGTH + Doubt.SIGNS)
@@ -20,41 +20,42 @@ _PARTS = _STATISTICS + 4
 
 
 def load_matcher(model: Model) -> Matcher:
-    if model.kind == KIND:
-        return VoiceMatcher(model)
+    if model.kind == codebooks.KIND:
+        return VoiceMatcher(model, codebooks.Codebooks(model))
+    if model.kind == supervectors.KIND:
+        return VoiceMatcher(model, supervectors.Supervectors(model))
     from visavox.voice import pretrained
 
     if model.kind == pretrained.KIND:
         return pretrained.PretrainedMatcher(model)
-    raise InputError(model.kind, "this version of Visavox does not know that kind of voice model; upgrade it")
+    raise model.unknown_kind()
 
 
 class VoiceMatcher:
     """Two wideband templates are compared on all parts; any other pair on those that hear only the telephone band."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, front_end: FrontEnd) -> None:
+        self._front_end = front_end
         self._weights: Mapping[str, Mapping[str, float]] = model.settings["weights"]  # by band, then by part
         self._piece_frames: int = model.settings["piece_frames"]
         self._nearest: int = model.settings["nearest_in_cohort"]
         self._least_spread: float = model.settings["least_spread"]
         self._doubt = Doubt(model.settings["doubt"], arrays_of(model, "doubt"))
-        self._describers = dict(sorted(describers(model).items()))
-        self._whiteners = {name: Whitener(arrays_of(model, name)) for name in self._describers}
-        self._cohorts = {name: Cohort(arrays_of(model, name)) for name in self._describers}
+        names = sorted(set().union(*self._weights.values()))
+        self._whiteners = {name: Whitener(arrays_of(model, name)) for name in names}
+        self._cohorts = {name: Cohort(arrays_of(model, name)) for name in names}
         narrowband = model.arrays["narrowband_members"]
         self._members = {WIDEBAND: ~narrowband, NARROWBAND: np.ones_like(narrowband)}
         edges = np.cumsum([_PARTS, *(packed_length(each.length) for each in self._whiteners.values())]).tolist()
-        self._spans = dict(zip(self._describers, map(slice, edges, edges[1:]), strict=True))
+        self._spans = dict(zip(names, map(slice, edges, edges[1:]), strict=True))
 
     def extract(self, sample: Audio) -> Template:
         speech = find_speech(sample)
         pieces = speech.pieces(self._piece_frames)
-        raw = {
-            name: np.mean([describe(piece, 1) for piece in pieces], axis=0)
-            for name, describe in self._describers.items()
-        }
-        signs = self._doubt.signs(raw[NETWORK], len(speech.frames) / self._piece_frames)
-        return self._template(Heard.of(speech), signs, {name: self._whiteners[name](raw[name]) for name in raw})
+        raw = self._front_end.vectors(total(map(self._front_end.sums, pieces)), len(pieces))
+        signs = self._doubt.signs(raw[self._front_end.ambience], len(speech.frames) / self._piece_frames)
+        parts = {name: whiten(raw[name]) for name, whiten in self._whiteners.items()}
+        return self._template(Heard.of(speech), signs, parts)
 
     def pool(self, templates: Sequence[Template]) -> Template:
         if len(templates) == 1:

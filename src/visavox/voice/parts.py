@@ -1,31 +1,34 @@
-"""The parts of the default model. Each turns a few seconds of speech into one long vector."""
+"""A voice is several long vectors, its parts. Each is whitened, and compared with a cohort, on its own."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 import numpy as np
 
 from visavox.core import Model
-from visavox.voice.mixture import Mixture
-from visavox.voice.network import network_input, pooled_activations
 from visavox.voice.packing import Shrunk
 from visavox.voice.speech import Speech
-from visavox.voice.supervector import View
 
-NETWORK = "network"
-
-Describer = Callable[[Speech, float], np.ndarray]
-"""From a piece of speech and a frequency warp to a raw vector."""
+Parts = dict[str, np.ndarray]
 
 
-def describers(model: Model) -> dict[str, Describer]:
-    found: dict[str, Describer] = {
-        name: partial(View(**view).supervector, Mixture(**arrays_of(model, f"{name}.background")))
-        for name, view in model.settings["views"].items()
-    }
-    layers = {name: array.astype(np.float32) for name, array in arrays_of(model, f"{NETWORK}.layers").items()}
-    found[NETWORK] = lambda speech, warp: pooled_activations(layers, network_input(speech.power, warp))
-    return found
+class FrontEnd(Protocol):
+    """From speech to the raw parts. Each kind of model has its own, whose constants never change."""
+
+    ambience: str  # names the part that shows the room and the noise
+
+    def sums(self, piece: Speech) -> Parts:
+        """What a few seconds of speech add to each part."""
+
+    def vectors(self, sums: Parts, pieces: int) -> Parts:
+        """The parts, from the total `sums` of this many pieces."""
+
+
+def total(sums: Iterable[Parts]) -> Parts:
+    totals: Parts = {}
+    for each in sums:
+        totals = {name: totals.get(name, 0) + array for name, array in each.items()}
+    return totals
 
 
 def arrays_of(model: Model, prefix: str) -> dict[str, np.ndarray]:

@@ -42,11 +42,14 @@ def filter_bank(bands: int, low_hz: float, high_hz: float, knee_hz: float = 700,
 
     With a warp the bank hears the voice as if pitch and formants were that many times higher.
     """
-    nyquist_hz = RATE_HZ / 2
-    heard_hz = np.interp(BIN_HZ, [0, 0.75 * nyquist_hz, nyquist_hz], [0, 0.75 * nyquist_hz * warp, nyquist_hz])
     edges, step = np.linspace(np.log1p(low_hz / knee_hz), np.log1p(high_hz / knee_hz), bands + 2, retstep=True)
-    distance = np.abs(np.log1p(heard_hz / knee_hz)[:, None] - edges[1:-1]) / step
+    distance = np.abs(np.log1p(warped_hz(warp) / knee_hz)[:, None] - edges[1:-1]) / step
     return np.maximum(1 - distance, 0).astype(np.float32)
+
+
+def warped_hz(warp: float) -> np.ndarray:
+    """Where each bin (257,) is heard: that many times higher up to 6 kHz, with the last bin held in place."""
+    return np.interp(BIN_HZ, [0, 6000, BIN_HZ[-1]], [0, 6000 * warp, BIN_HZ[-1]])
 
 
 @cache
@@ -56,9 +59,15 @@ def cosine_basis(bands: int, count: int) -> np.ndarray:
     return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
 
 
-def log_energies(power: np.ndarray, bank: np.ndarray, floor: float = 1e-4) -> np.ndarray:
-    """Log band energies (frames, bands) relative to their mean. The floor hides faint noise, as of a codec."""
+def log_energies(power: np.ndarray, bank: np.ndarray, floor: float = 1e-4, denoised: bool = False) -> np.ndarray:
+    """Log band energies (frames, bands) relative to their mean. The floor hides faint noise, as of a codec.
+
+    Denoising subtracts the level that each band passes in 95% of the frames, but takes no frame down by over 10 dB.
+    """
     energies = power @ bank
+    if denoised:
+        quiet = len(energies) // 20
+        energies = np.maximum(energies - np.partition(energies, quiet, axis=0)[quiet], energies / 10)
     return np.log(energies / (energies.mean() + np.float32(1e-20)) + np.float32(floor))
 
 

@@ -41,6 +41,11 @@ class Speech:
     def seconds(self) -> float:
         return len(self.frames) / FRAMES_PER_S
 
+    def log_pitch(self) -> np.ndarray:
+        """(frames,), drawn straight across the unvoiced ones."""
+        voiced = np.flatnonzero(self.periodicity >= min(VOICED, self.periodicity.max()))
+        return np.interp(np.arange(len(self.pitch_hz)), voiced, np.log(self.pitch_hz[voiced]))
+
     def pieces(self, frames: int) -> list["Speech"]:
         """Equal pieces of about this many frames. A model sees what it was trained on, and memory stays flat."""
         edges = np.linspace(0, len(self.frames), 1 + max(1, round(len(self.frames) / frames))).astype(int)

@@ -1,46 +1,23 @@
-"""The linear half of the model: background mixtures, nuisance directions and the cohort."""
+"""The linear half of the model: nuisance directions, the signs of doubt and the cohort."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 
 from visavox.scoring.logistic import fit_logistic
-from visavox.training.voice.augment import WARPS, degraded
-from visavox.training.voice.corpus import Session
 from visavox.training.voice.excerpts import Excerpt
-from visavox.voice.mixture import fit_mixture, seed_mixture
+from visavox.voice.codebooks import AMBIENCE
 from visavox.voice.packing import shrunk
-from visavox.voice.parts import NETWORK, Whitener
-from visavox.voice.speech import Speech
-from visavox.voice.supervector import View
+from visavox.voice.parts import Whitener
 
-_BACKGROUND_FRAMES = 120_000
-_CROP_FRAMES, _FRAME_STRIDE = 260, 8  # neighbouring frames say much the same
 _MOST_MEMBERS = 2400
-
-
-def fit_background(view: View, components: int, sessions: Sequence[Session]) -> dict[str, np.ndarray]:
-    """Every session counts alike, whatever its length."""
-    random = np.random.default_rng(0)
-    wanted = min(_BACKGROUND_FRAMES, sum(map(len, sessions)))
-    crops = []
-    for number in range(1 + wanted * _FRAME_STRIDE // _CROP_FRAMES):
-        session = sessions[number % len(sessions)]
-        frames = (random.integers(len(session)) + np.arange(_CROP_FRAMES)) % len(session)
-        power = degraded(session.power(frames), random, strength=0.3)
-        speech = Speech(frames, power, session.pitch_hz[frames], session.periodicity[frames], 0, False)
-        crops.append(view.features(speech, random.choice(WARPS[:3]))[::_FRAME_STRIDE])
-    features = np.concatenate(crops)
-    mixture = fit_mixture(features, seed_mixture(features, components), iterations=20)
-    return {name: array.astype(np.float32) for name, array in asdict(mixture).items()}
 
 
 def fit_whitener(part: str, excerpts: Sequence[Excerpt], directions: int) -> dict[str, np.ndarray]:
     """Bring the strongest directions of variation within a voice down to the level of the weakest of them."""
-    vectors = np.concatenate([each.vectors[part] for each in excerpts])
+    vectors = np.concatenate([each.pieces[part] for each in excerpts])
     numbers = {voice: number for number, voice in enumerate(dict.fromkeys(each.voice for each in excerpts))}
-    voices = np.repeat([numbers[each.voice] for each in excerpts], [len(each.vectors[part]) for each in excerpts])
+    voices = np.repeat([numbers[each.voice] for each in excerpts], [len(each.pieces[part]) for each in excerpts])
     centres = np.stack([vectors[voices == voice].mean(axis=0) for voice in numbers.values()])
     vectors -= centres[voices]
     basis, variances = _principal_directions(vectors, min(directions, (len(vectors) - len(centres)) // 4))
@@ -49,11 +26,11 @@ def fit_whitener(part: str, excerpts: Sequence[Excerpt], directions: int) -> dic
 
 
 def fit_doubt(excerpts: Sequence[Excerpt], directions: int) -> dict[str, np.ndarray]:
-    vectors = np.concatenate([each.vectors[NETWORK] for each in excerpts])
+    vectors = np.concatenate([each.pieces[AMBIENCE] for each in excerpts])
     mean = vectors.mean(axis=0)
     basis, variances = _principal_directions(vectors - mean, min(directions, len(vectors) // 4))
     sphering = basis / np.sqrt(len(basis) * variances)[:, None]
-    sphered = [(each.vectors[NETWORK] - mean) @ sphering.T for each in excerpts]
+    sphered = [(each.pieces[AMBIENCE] - mean) @ sphering.T for each in excerpts]
     fleeting = np.mean([pieces.var(axis=0, ddof=1).sum() for pieces in sphered if len(pieces) > 1] or 0.5)
     features = np.array([[*pieces.mean(axis=0), 1] for pieces in sphered])
     degraded, free = np.array([each.degraded for each in excerpts]), np.zeros(features.shape[1], bool)
@@ -67,7 +44,7 @@ def cohort_of(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
 
 
 def fit_cohort(part: str, members: Sequence[Excerpt], whiten: Whitener, directions: int) -> dict[str, np.ndarray]:
-    vectors = np.stack([whiten(each.vectors[part].mean(axis=0)) for each in members])
+    vectors = np.stack([whiten(each.whole[part]) for each in members])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     basis, _ = _principal_directions(vectors, min(directions, len(vectors) // 2))
     return {**shrunk("basis", basis), **shrunk("members", vectors @ basis.T)}

@@ -1,6 +1,7 @@
-"""Training the residual network to name the training people, each in five warps."""
+"""Training the network to give each 20 ms of speech features that tell the speaker and ignore the channel."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
@@ -10,22 +11,23 @@ from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from visavox.core import Progress
-from visavox.training.voice.augment import WARPS, band_limited, degraded
+from visavox.training.voice.batches import CLEAN_FEATURES, batches
 from visavox.training.voice.corpus import Session
-from visavox.voice.network import BANDS, STAGES, network_input
+from visavox.training.voice.voices import TRAITS
+from visavox.voice.codebooks import BANDS, STRIDES
+from visavox.voice.network import Stride
 
-_WIDTHS = (24, 48, 96)
-_EMBEDDING = 192
-_BATCH, _CROP_FRAMES = 48, 160
-FRAMES_PER_STEP = _BATCH * _CROP_FRAMES
+_WIDTHS = (24, 40)
+_FEATURES, _HIDDEN, _EMBEDDING = 64, 384, 192
 _SCALE, _MARGIN = 24, 0.2
+_DECORRELATION = 0.2
 _MATRIX_RATE, _OTHER_RATE = 0.02, 0.01
 
 
 class _Stage(nn.Module):
-    def __init__(self, inputs: int, width: int) -> None:
+    def __init__(self, inputs: int, width: int, stride: Stride) -> None:
         super().__init__()
-        self.shrink = _normalised_convolution(inputs, width, size=5 if inputs == 1 else 3, stride=2)
+        self.shrink = _normalised_convolution(inputs, width, size=5 if inputs == 1 else 3, stride=stride)
         self.first = _normalised_convolution(width, width)
         self.second = _normalised_convolution(width, width)
 
@@ -35,49 +37,73 @@ class _Stage(nn.Module):
 
 
 class Network(nn.Module):
-    """What `visavox.voice.network` runs, and an embedding layer."""
+    """What `FrameFeatures` runs. It hears about a quarter of a second, too little to learn a recording by heart."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.stages = nn.Sequential(*map(_Stage, (1, *_WIDTHS), _WIDTHS))
-        pooled = 2 * _WIDTHS[-1] * (BANDS >> STAGES)
-        self.embedding = nn.Sequential(
-            nn.BatchNorm1d(pooled, affine=False),
-            nn.Linear(pooled, _EMBEDDING, bias=False),
-            nn.BatchNorm1d(_EMBEDDING, affine=False),
-        )
+        self.stages = nn.Sequential(*map(_Stage, (1, *_WIDTHS), _WIDTHS, STRIDES))
+        self.stages.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.features = _normalised_linear(_WIDTHS[-1] * (BANDS >> len(STRIDES)), _FEATURES)
 
     def forward(self, energies: Tensor) -> Tensor:
-        """(batch, frames, bands) to the pooled activations."""
-        maps = self.stages(energies[:, None].contiguous(memory_format=torch.channels_last)).permute(0, 2, 3, 1)
-        mean = maps.mean(dim=1)
-        return torch.cat([mean, ((maps - mean[:, None]).square().mean(dim=1) + 1e-4).sqrt()], dim=1).flatten(1)
+        """(crops, frames, bands) to (crops, frames / 2, features)."""
+        maps = self.stages(energies[:, None].contiguous(memory_format=torch.channels_last))
+        return self.features(maps.permute(0, 2, 3, 1).flatten(2).flatten(0, 1)).unflatten(0, (len(energies), -1))
 
     def layers(self) -> dict[str, np.ndarray]:
-        """The stages as `pooled_activations` reads them."""
-        layers = {}
-        for number, stage in enumerate(self.eval().stages):
+        """The weights as `FrameFeatures` reads them."""
+        linear, norm = cast(Any, self.eval().features)
+        gains = (norm.running_var + norm.eps).rsqrt()
+        layers = {"features.kernel": linear.weight.T * gains, "features.bias": -norm.running_mean * gains}
+        for number, stage in enumerate(self.stages):
             for name, pair in stage.named_children():
                 fused = fuse_conv_bn_eval(*cast(Any, pair))
-                layers[f"{number}.{name}.kernel"] = fused.weight.detach().permute(2, 3, 1, 0).contiguous().numpy()
-                layers[f"{number}.{name}.bias"] = fused.bias.detach().numpy()
-        return layers
+                layers[f"{number}.{name}.kernel"] = fused.weight.permute(2, 3, 1, 0)
+                layers[f"{number}.{name}.bias"] = fused.bias
+        return {name: tensor.detach().contiguous().numpy() for name, tensor in layers.items()}
+
+
+class _Tasks(nn.Module):
+    """Used in training alone. Naming a few hundred people needs few features; the other two tasks keep the rest."""
+
+    def __init__(self, people: int) -> None:
+        super().__init__()
+        hidden = [_normalised_linear(inputs, _HIDDEN, affine=True) for inputs in (_FEATURES, _HIDDEN)]
+        self.frames = nn.Sequential(hidden[0], nn.ReLU(), hidden[1], nn.ReLU())
+        self.embedding = nn.Sequential(nn.BatchNorm1d(_HIDDEN, affine=False), _normalised_linear(_HIDDEN, _EMBEDDING))
+        self.people = nn.Parameter(0.1 * torch.randn(people, _EMBEDDING))
+        self.traits = nn.Sequential(nn.Linear(TRAITS, 64), nn.GELU(), nn.Linear(64, _EMBEDDING, bias=False))
+        self.cleaner = nn.Linear(_FEATURES, CLEAN_FEATURES)
+
+    def forward(self, features: Tensor, clean: Tensor, people: Tensor, traits: Tensor, margin: float) -> Tensor:
+        frames = features.flatten(0, 1)
+        embeddings = self.embedding(self.frames(frames).unflatten(0, features.shape[:2]).mean(dim=1))
+        naming = self._naming(functional.normalize(embeddings), people, traits, margin)
+        cleaning = functional.mse_loss(self.cleaner(features), clean / clean.std(dim=(0, 1)))
+        correlation = (frames.T @ frames / len(frames) - torch.eye(_FEATURES)).square().sum() / _FEATURES
+        return naming + cleaning + _DECORRELATION * correlation
+
+    def _naming(self, embeddings: Tensor, people: Tensor, traits: Tensor, margin: float) -> Tensor:
+        """Additive-margin softmax over every person with every crop's traits. A voice's centre is the two added."""
+        own, added = self.people, self.traits(traits)
+        squares = own.square().sum(dim=1, keepdim=True) + 2 * own @ added.T + added.square().sum(dim=1)
+        cosines = (((embeddings @ own.T)[:, :, None] + (embeddings @ added.T)[:, None]) * squares.rsqrt()).flatten(1)
+        voices = people * len(traits) + torch.arange(len(traits))
+        margins = torch.zeros_like(cosines).scatter_(1, voices[:, None], margin)
+        return functional.cross_entropy(_SCALE * (cosines - margins), voices)
 
 
 def train_network(people: Sequence[Sequence[Session]], steps: int, progress: Progress) -> Network:
-    """Additive-margin softmax on short degraded crops."""
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        network = Network()
-        centres = nn.Parameter(0.1 * torch.randn(len(people) * len(WARPS), _EMBEDDING))
-    network.stages.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    matrices = {each: torch.zeros_like(each) for each in network.parameters() if each.ndim > 1}
-    adam = torch.optim.Adam([centres, *(each for each in network.parameters() if each.ndim == 1)])
-    for step, (crops, classes) in zip(range(steps), _batches(people), strict=False):
+        network, tasks = Network(), _Tasks(len(people))
+    layers = nn.ModuleList([network, tasks.frames, tasks.embedding])
+    matrices = {each: torch.zeros_like(each) for each in layers.parameters() if each.ndim > 1}
+    adam = torch.optim.Adam(each for each in (*network.parameters(), *tasks.parameters()) if each not in matrices)
+    for step, batch in enumerate(islice(batches(people), steps)):
+        energies, *truth = map(torch.from_numpy, batch)
+        tasks(network(energies), *truth, margin=_MARGIN * min(1, 2 * step / steps)).backward()
         pace = min((step + 1) / 30, 1, 1.5 * (1 - step / steps))
-        cosines = functional.normalize(network.embedding(network(crops))) @ functional.normalize(centres).T
-        margins = _MARGIN * min(1, 2 * step / steps) * functional.one_hot(classes, len(centres))
-        functional.cross_entropy(_SCALE * (cosines - margins), classes).backward()
         adam.param_groups[0]["lr"] = pace * _OTHER_RATE
         adam.step()
         adam.zero_grad()
@@ -86,28 +112,12 @@ def train_network(people: Sequence[Sequence[Session]], steps: int, progress: Pro
     return network.eval()
 
 
-def _normalised_convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+def _normalised_convolution(inputs: int, outputs: int, size: int = 3, stride: Stride = (1, 1)) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs))
 
 
-def _batches(people: Sequence[Sequence[Session]]) -> Iterator[tuple[Tensor, Tensor]]:
-    random = np.random.default_rng(0)
-    sessions = [(person, session) for person, days in enumerate(people) for session in days]
-    odds = np.sqrt([len(session) for _, session in sessions])  # long sessions count for more, but do not swamp
-    while True:
-        chosen = [sessions[index] for index in random.choice(len(sessions), _BATCH, p=odds / odds.sum())]
-        warps = random.integers(len(WARPS), size=_BATCH)
-        crops = [_crop(session, WARPS[warp], random) for (_, session), warp in zip(chosen, warps, strict=True)]
-        classes = len(WARPS) * np.array([person for person, _ in chosen]) + warps
-        yield torch.from_numpy(np.stack(crops)), torch.from_numpy(classes)
-
-
-def _crop(session: Session, warp: float, random: np.random.Generator) -> np.ndarray:
-    power = degraded(session.power((random.integers(len(session)) + np.arange(_CROP_FRAMES)) % len(session)), random)
-    energies = network_input(band_limited(power, random) if random.random() < 0.12 else power, warp)
-    hidden = random.integers(BANDS)
-    energies[:, hidden : hidden + random.integers(8)] = 0
-    return energies
+def _normalised_linear(inputs: int, outputs: int, affine: bool = False) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs, affine=affine))
 
 
 @torch.no_grad()

@@ -53,7 +53,7 @@ def scenario_trials(model: Model, sittings: Sequence[Sitting], workers: Workers,
     return [
         trials
         for studio in sorted({sitting.studio for sitting in sittings})
-        for pair in (pairs[: len(CHANNELS)] if studio else pairs)
+        for pair in pairs
         if (trials := _trials(matcher, [take for take in takes if take.sitting.studio == studio], *pair, several_days))
     ]
 

@@ -1,0 +1,118 @@
+"""The front end of the default model: a voice as the way its frames depart from the sounds that all people make."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from visavox.core import Model
+from visavox.voice.network import pooled, residual_stages
+from visavox.voice.parts import Parts, arrays_of
+from visavox.voice.spectra import cosine_basis, filter_bank, log_energies
+from visavox.voice.speech import Speech
+
+KIND = "voice-codebooks"
+LEARNT, AMBIENCE = "learnt", "ambience"
+BANDS = 48
+STRIDES = ((2, 2), (1, 2))
+_OVERSHOOT = 1.7  # soft clusters absorb part of an offset, so their residuals understate it
+_LEAST_LOG_SHARE = np.float32(-30)  # smaller shares add nothing, and as subnormal numbers they are slow
+
+
+@dataclass(frozen=True)
+class Cepstra:
+    """One choice of frame features. Different choices err differently, so their scores are worth adding."""
+
+    bands: int
+    low_hz: float
+    high_hz: float
+    knee_hz: float
+    count: int
+    slopes: int  # this many also give their change over three frames
+    centred: int  # this many lose their mean, and with it the broad shape of the microphone's response
+    floor: float  # of band energies, against their mean
+
+    def frames(self, speech: Speech, warp: float = 1) -> np.ndarray:
+        """Cepstra, slopes, log pitch and periodicity: (frames, count + slopes + 2)."""
+        bank = filter_bank(self.bands, self.low_hz, self.high_hz, self.knee_hz, warp)
+        cepstra = log_energies(speech.power, bank, self.floor, denoised=True) @ cosine_basis(self.bands, self.count)
+        cepstra[:, : self.centred] -= cepstra[:, : self.centred].mean(axis=0)
+        # Noise, gates and compressors change how loud a frame is, but seldom its rank.
+        ranks = (cepstra[:, 0].argsort().argsort() + 0.5) / len(cepstra)
+        cepstra[:, 0] = np.log(ranks / (1 - ranks))
+        slopes = np.gradient(cepstra[:, : self.slopes], axis=0)
+        return np.column_stack([cepstra, slopes, speech.log_pitch() + np.log(warp), speech.periodicity]).astype("f")
+
+
+def network_input(power: np.ndarray, warp: float = 1) -> np.ndarray:
+    """Log band energies (frames, 48) less their means, which removes any fixed filter."""
+    energies = log_energies(power, filter_bank(BANDS, 60, 7600, 1500, warp), floor=3e-4, denoised=True)
+    return energies - energies.mean(axis=0)
+
+
+class FrameFeatures:
+    """Every part's frames: the cepstra, what the network makes of each 20 ms, and the activations behind that."""
+
+    def __init__(self, model: Model) -> None:
+        self.cepstra = {name: Cepstra(**fields) for name, fields in model.settings["cepstra"].items()}
+        self._layers = {name: array.astype(np.float32) for name, array in arrays_of(model, "network").items()}
+
+    def __call__(self, piece: Speech, warp: float = 1) -> Parts:
+        activations = residual_stages(self._layers, network_input(piece.power, warp), STRIDES)
+        learnt = activations @ self._layers["features.kernel"] + self._layers["features.bias"]
+        cepstra = {name: choice.frames(piece, warp) for name, choice in self.cepstra.items()}
+        return {**cepstra, LEARNT: learnt, AMBIENCE: activations}
+
+
+class Codebook:
+    """Clusters of frames. Each frame is shared among the nearest, and each cluster sums its frames' residuals."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._scales = arrays["scales"]  # (features,) make the clusters round, with a spread of 1
+        self._centres = arrays["centres"]  # (clusters, features), scaled
+        self._means = arrays["means"]  # likewise, of the frames as they are shared
+        self._softness = float(arrays["softness"])
+        self._half_squares = np.square(self._centres).sum(axis=1, keepdims=True) / 2
+
+    def shares(self, scaled: np.ndarray) -> np.ndarray:
+        """(clusters, frames), each column summing to 1."""
+        logs = (self._centres @ scaled.T - self._half_squares) / self._softness
+        shares = np.exp(np.maximum(logs - logs.max(axis=0), np.full(len(scaled), _LEAST_LOG_SHARE)))
+        return shares / shares.sum(axis=0)
+
+    def sums(self, frames: np.ndarray, centred: int = 0) -> np.ndarray:
+        """Each cluster's count of frames, then its summed residuals: (clusters, 1 + features).
+
+        The first `centred` features have lost their mean. Over a few seconds that mean depends on the words, so they
+        are moved again, to where they fit the clusters.
+        """
+        scaled = frames * self._scales
+        if centred:
+            misfit = scaled.mean(axis=0) - self.shares(scaled).mean(axis=1) @ self._means
+            scaled[:, :centred] -= _OVERSHOOT * misfit[:centred]
+        shares = self.shares(scaled)
+        counts = shares.sum(axis=1, keepdims=True)
+        return np.hstack([counts, shares @ scaled - counts * self._means])
+
+
+class Codebooks:
+    ambience = AMBIENCE
+
+    def __init__(self, model: Model) -> None:
+        self._features = FrameFeatures(model)
+        self._relevance: Mapping[str, float] = model.settings["relevance"]  # a cluster's own mean, worth so many frames
+        self._codebooks = {name: Codebook(arrays_of(model, f"{name}.codebook")) for name in self._relevance}
+
+    def sums(self, piece: Speech, warp: float = 1) -> Parts:
+        frames = self._features(piece, warp)
+        centred = {name: choice.centred for name, choice in self._features.cepstra.items()}
+        sums = {name: codebook.sums(frames[name], centred.get(name, 0)) for name, codebook in self._codebooks.items()}
+        return {**sums, AMBIENCE: pooled(frames[AMBIENCE])}
+
+    def vectors(self, sums: Parts, pieces: int) -> Parts:
+        """Each cluster's mean residual, shrunk as in MAP adaptation."""
+        shifts = {
+            name: (sums[name][:, 1:] / (sums[name][:, :1] + relevance * pieces**0.5)).ravel()
+            for name, relevance in self._relevance.items()
+        }
+        return {**shifts, AMBIENCE: sums[AMBIENCE] / pieces}
