@@ -22,11 +22,13 @@ from visavox.voice.parts import Whitener
 from visavox.voice.spectra import BIN_HZ
 from visavox.voice.speech import find_speech
 
+CLEAN = Channel()
 
-def write_people(folder, count, seconds=6):
+
+def write_people(folder, count, seconds=6, channel=CLEAN):
     rows = [Row(folder / f"{person}.wav", f"p{person}", "1", Role.TRAIN) for person in range(count)]
     for person, row in enumerate(rows):
-        wavfile.write(row.path, 16_000, speech(10 + person, 0, seconds).samples)
+        wavfile.write(row.path, 16_000, channel(speech(10 + person, 0, seconds).samples, None))
     return rows
 
 
@@ -80,6 +82,12 @@ def test_a_small_corpus_gives_a_working_model_without_a_calibration(tmp_path):
     assert model.calibration is None
     assert model.settings["training_people"] == [row.person for row in rows]
     matcher = load_matcher(Model.from_bytes(model.to_bytes(), "saved"))
+    people = np.stack([matcher.extract(speech(person)).vector for person in range(3)])
+    assert [matcher.score(matcher.extract(speech(person, 1)), people).argmax() for person in range(3)] == [0, 1, 2]
+
+
+def test_telephone_speech_alone_gives_a_working_model(tmp_path):
+    matcher = load_matcher(trained(write_people(tmp_path, 4, channel=Channel(band_hz=(300, 3400)))))
     people = np.stack([matcher.extract(speech(person)).vector for person in range(3)])
     assert [matcher.score(matcher.extract(speech(person, 1)), people).argmax() for person in range(3)] == [0, 1, 2]
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from visavox.demo.voices import speech
+from visavox.media.audio import read_audio
 from visavox.voice.codebooks import Cepstra, Codebook, Codebooks
 from visavox.voice.parts import total
 from visavox.voice.speech import find_speech
@@ -56,3 +58,11 @@ def test_more_speech_shrinks_the_residuals_less(voice_model):
     once, often = (front_end.vectors(total([sums] * count), count)["wide"] for count in (1, 9))
     assert (np.abs(often) >= np.abs(once)).all()
     assert np.linalg.norm(often) > 1.1 * np.linalg.norm(once)
+
+
+def test_stored_templates_keep_their_meaning(voice_model, matcher):
+    """Before another model ships, move this one into the fixtures: galleries still carry it."""
+    fixtures = Path(__file__).parent.parent / "fixtures"
+    stored = np.load(fixtures / f"{voice_model.id}.npy")
+    now = matcher.extract(read_audio(fixtures / "format-1" / "visit.wav"))
+    np.testing.assert_allclose(*matcher.score(now, np.stack([stored, now.vector])), rtol=0.01)

@@ -124,6 +124,8 @@ def _describe(model: Model, sittings: Sequence[Sitting], workers: Workers, progr
 
 
 def _with_backend(model: Model, excerpts: Sequence[Excerpt]) -> Model:
+    if np.mean([each.narrowband for each in excerpts]) > 0.5:  # too little wideband speech to be fitted on its own
+        excerpts = [replace(each, narrowband=False) for each in excerpts]
     members = backend.cohort_of(excerpts)
     arrays = {**model.arrays, "narrowband_members": np.array([each.narrowband for each in members])}
     arrays |= _prefixed("doubt", backend.fit_doubt(excerpts, _DOUBT_DIRECTIONS))
