@@ -13,7 +13,7 @@ _HZ = np.fft.rfftfreq(_FFT, 1 / _RATE)
 _VOWELS = 5
 _FORMANTS_HZ = np.array([480, 1450, 2500, 3500, 4500, 5600])  # of a neutral vowel from a vocal tract of 17 cm
 _FORMANT_RANGES = np.array([0.45, 0.45, 0.18, 0.1, 0.08, 0.08])  # how far vowels move them, in natural logs
-_CAST = (15, 131, 51, 89, 75, 147, 48, 99)  # seeds of the first people, picked for voices that are unlike one another
+_CAST = (47, 131, 58, 132, 89, 53, 69, 147)  # seeds of the first people, picked for voices that are unlike one another
 
 
 @dataclass(frozen=True, eq=False)

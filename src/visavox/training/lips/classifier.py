@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from visavox.core import InputError
 from visavox.training.lips.checkpoints import restore_checkpoint, save_checkpoint
-from visavox.training.lips.memory import reusing_memory
 from visavox.training.lips.schedules import Preset
+from visavox.training.memory import reusing_memory
 
 CHECKPOINT_INTERVAL_S = 60.0
 _LABEL_SMOOTHING = 0.1

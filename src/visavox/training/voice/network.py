@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from visavox.core import Progress
+from visavox.training.memory import reusing_memory
 from visavox.training.voice.batches import CLEAN_FEATURES, batches
 from visavox.training.voice.corpus import Session
 from visavox.training.voice.voices import TRAITS
@@ -93,6 +94,7 @@ class _Tasks(nn.Module):
         return functional.cross_entropy(_SCALE * (cosines - margins), voices)
 
 
+@reusing_memory()
 def train_network(people: Sequence[Sequence[Session]], steps: int, progress: Progress) -> Network:
     with torch.random.fork_rng():
         torch.manual_seed(0)
