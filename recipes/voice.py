@@ -1,4 +1,4 @@
-"""Rebuild the shipped voice model from real speech. Takes about 25 minutes on one core, and 1.5 GB of memory."""
+"""Rebuild the shipped voice model from real speech. Takes about an hour on one core, and 2 GB of memory."""
 
 import os
 from dataclasses import replace

@@ -23,8 +23,8 @@ class _View:
     knee_hz: float
     cepstra: int
     centred: int  # this many cepstra lose their mean
-    floor: float
-    relevance: float
+    floor: float = 1e-4
+    relevance: float = 6
 
     def supervector(self, background: Mixture, speech: Speech) -> np.ndarray:
         """The MAP shift of every mean, in standard deviations: (components x features,)."""
