@@ -16,9 +16,9 @@ from visavox.core import Modality, Model
 from visavox.demo.lips import track
 from visavox.lips.matcher import load_matcher
 from visavox.training.lips.classifier import Classifier
-from visavox.training.lips.memory import reusing_memory
 from visavox.training.lips.networks import LipMotionNetwork, Shape
 from visavox.training.lips.schedules import PAPER
+from visavox.training.memory import reusing_memory
 
 
 def published_network(width=1.0):
