@@ -105,10 +105,9 @@ def real_people(matcher, real_speech):
     return [matcher.extract(enrolment) for enrolment, *_ in real_speech]
 
 
-def test_real_speakers_are_ranked_first(matcher, real_speech, real_people):
+def test_real_speakers_are_ranked_first(matcher, real_speech, real_people, evidence):
     probes = [matcher.extract(probe) for _, *probes in real_speech for probe in probes]
-    best = [matcher.score(probe, stacked(real_people)).argmax() for probe in probes]
-    assert np.mean(best == np.repeat(range(40), 2)) >= 0.9  # guards against regression
+    assert np.mean(evidence(probes, real_people).argmax(axis=1) == np.repeat(range(40), 2)) >= 0.92
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from sklearn.mixture import GaussianMixture
 from visavox.demo.voices import speech
 from visavox.voice import paper
 from visavox.voice.mixture import MixtureSet, fit_mixture, powers, seed_mixture
+from visavox.voice.speech import find_speech
+from visavox.voice.supervectors import View
 
 
 def clusters(seed, count=1500):
@@ -38,6 +40,20 @@ def test_em_never_lowers_the_likelihood():
 def test_repeated_frames_and_far_probes_stay_finite():
     frames = np.repeat(clusters(0, 3), 10, axis=0)
     assert np.isfinite(MixtureSet([fit_mixture(frames, seed_mixture(frames, 32))]).score(1e3 * clusters(1))).all()
+
+
+def test_a_supervector_is_map_adaptation():
+    view, heard = View(20, 60, 7600, 700, 6, 6), find_speech(speech(0))
+    frames = view.features(heard)
+    oracle = GaussianMixture(4, covariance_type="diag", random_state=0).fit(frames.astype(float))
+    background = paper.Mixture(oracle.weights_, oracle.means_, oracle.covariances_)
+    other = find_speech(speech(1))
+    shares = oracle.predict_proba(view.features(other))
+    adapted = (shares.T @ view.features(other) + view.relevance * oracle.means_) / (
+        shares.sum(axis=0)[:, None] + view.relevance
+    )
+    expected = (adapted - oracle.means_) / np.sqrt(oracle.covariances_)
+    np.testing.assert_allclose(view.supervector(background, other), expected.ravel(), atol=0.02)
 
 
 def test_the_papers_method_names_the_speaker():

@@ -16,7 +16,7 @@ _STRIDES = ((2, 2),) * 3
 
 
 @dataclass(frozen=True)
-class _View:
+class View:
     bands: int
     low_hz: float
     high_hz: float
@@ -26,13 +26,16 @@ class _View:
     floor: float = 1e-4
     relevance: float = 6
 
-    def supervector(self, background: Mixture, speech: Speech) -> np.ndarray:
-        """The MAP shift of every mean, in standard deviations: (components x features,)."""
+    def features(self, speech: Speech) -> np.ndarray:
         bank = filter_bank(self.bands, self.low_hz, self.high_hz, self.knee_hz)
         cepstra = log_energies(speech.power, bank, self.floor) @ cosine_basis(self.bands, self.cepstra)
         cepstra[:, : self.centred] -= cepstra[:, : self.centred].mean(axis=0)
-        features = np.column_stack([cepstra, deltas(cepstra), speech.log_pitch(), speech.periodicity])
-        moments, _ = background.moments(powers(features.astype(np.float32)))
+        return np.column_stack([cepstra, deltas(cepstra), speech.log_pitch(), speech.periodicity]).astype(np.float32)
+
+    def supervector(self, background: Mixture, speech: Speech) -> np.ndarray:
+        """The MAP shift of every mean, in standard deviations: (components x features,)."""
+        features = self.features(speech)
+        moments, _ = background.moments(powers(features))
         counts, sums = moments[:, :1], moments[:, 1 : 1 + features.shape[1]]
         shifts = (sums - counts * background.means) / (counts + self.relevance)
         return (shifts / np.sqrt(background.variances)).ravel().astype(np.float32)
@@ -45,7 +48,7 @@ class Supervectors:
 
     def __init__(self, model: Model) -> None:
         self._views = {
-            name: (_View(**view), Mixture(**arrays_of(model, f"{name}.background")))
+            name: (View(**view), Mixture(**arrays_of(model, f"{name}.background")))
             for name, view in model.settings["views"].items()
         }
         self._layers = {name: array.astype(np.float32) for name, array in arrays_of(model, "network.layers").items()}
