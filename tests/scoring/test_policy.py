@@ -56,4 +56,5 @@ def test_an_uncalibrated_modality_ranks_only_when_it_stands_alone():
 def test_each_person_is_resembled_by_their_own_calibration():
     face = Evidence(np.array([9, 6, 99, 1]), np.array([9, 6, NAN, 1]), np.zeros(4), np.array([8, 0, 0, 0]), 1.0)
     given = {FACE: face, VOICE: evidence(NAN, -20, NAN, 1)}
-    assert [resembles(given, person, 0.001) for person in range(4)] == [False, True, False, False]
+    resembled = [resembles(given, person, fused, 0.001) for person, fused in enumerate(fuse(given))]
+    assert resembled == [False, True, False, False]

@@ -54,8 +54,11 @@ def decide(
 def resembled(recogniser: Recogniser, extractions: Sequence[Extraction], roster: Roster, rate: float) -> list[str]:
     """Those of the best few candidates who might be the same person."""
     evidence = recogniser.compare(recogniser.pool(extractions), roster, _SHORTLIST_FOR_WARNINGS)
-    best = ranking(fuse(evidence))[:_MOST_WARNINGS] if evidence else ()
-    return [roster.names[person] for person in best if resembles(evidence, person, rate / len(roster.names))]
+    if not evidence:
+        return []
+    fused, rate_per_pair = fuse(evidence), rate / len(roster.names)
+    best = ranking(fused)[:_MOST_WARNINGS]
+    return [roster.names[person] for person in best if resembles(evidence, person, fused[person], rate_per_pair)]
 
 
 def shortfall(

@@ -114,8 +114,14 @@ def margin_for(curve: Curve, trials: Trials) -> float:
     return max(0.0, float(np.max(np.quantile(impostors, 1 - rates) - [threshold(rate) for rate in rates])))
 
 
+def floor_for(curve: Curve, trials: Trials, impostors_above: float) -> float:
+    """The ratio that only this share of the impostors pass, and never below 0."""
+    impostors = curve.llr(trials.scores, trials.qualities)[~trials.genuine]
+    return max(0.0, float(np.quantile(impostors, 1 - impostors_above)))
+
+
 def _floor(curve: Curve, trials: Trials, modality: Modality) -> float:
-    llr = curve.llr(trials.scores, trials.qualities)
     if modality in _LENIENT:
+        llr = curve.llr(trials.scores, trials.qualities)
         return min(-np.log(100), float(np.quantile(llr[trials.genuine], _GENUINE_BELOW_LENIENT_FLOOR)))
-    return max(0.0, float(np.quantile(llr[~trials.genuine], 1 - _IMPOSTORS_ABOVE_FLOOR)))
+    return floor_for(curve, trials, _IMPOSTORS_ABOVE_FLOOR)

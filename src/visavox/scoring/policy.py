@@ -74,12 +74,11 @@ def judge(evidence: Mapping[Modality, Evidence], rate_per_pair: float, required:
     return Verdict(Outcome.MATCH, f"The {_listed(counted)} matched.", needed)
 
 
-def resembles(evidence: Mapping[Modality, Evidence], person: int, rate_per_pair: float) -> bool:
-    """Whether a person reaches their own threshold, fused or in any one calibrated modality."""
+def resembles(evidence: Mapping[Modality, Evidence], person: int, fused: float, rate_per_pair: float) -> bool:
+    """Whether a person reaches their own threshold, by their score from `fuse` or in any one calibrated modality."""
     llr = np.array([each.llr[person] for each in evidence.values()])
     if np.isnan(llr).all():
         return False
-    fused = np.nansum(_weights(evidence)[:, person] * llr)
     return bool(max(fused, np.nanmax(llr)) >= threshold(rate_per_pair) + _distrusted(evidence, person))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavox.core import Model
+from visavox.voice.mixture import exponentiate
 from visavox.voice.network import pooled, residual_stages
 from visavox.voice.parts import Parts, arrays_of
 from visavox.voice.spectra import cosine_basis, filter_bank, log_energies
@@ -16,7 +17,6 @@ LEARNT, AMBIENCE = "learnt", "ambience"
 BANDS = 48
 STRIDES = ((2, 2), (1, 2))
 _OVERSHOOT = 1.7  # soft clusters absorb part of an offset, so their residuals understate it
-_LEAST_LOG_SHARE = np.float32(-30)  # smaller shares add nothing, and as subnormal numbers they are slow
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,13 @@ class FrameFeatures:
         return {**cepstra, LEARNT: learnt, AMBIENCE: activations}
 
 
+def shares_of(scaled: np.ndarray, centres: np.ndarray, softness: float) -> np.ndarray:
+    """How each frame is shared among the clusters: (clusters, frames), each column summing to 1."""
+    terms = (centres @ scaled.T - np.square(centres).sum(axis=1, keepdims=True) / 2) / softness
+    sums, _ = exponentiate(terms)
+    return terms / sums
+
+
 class Codebook:
     """Clusters of frames. Each frame is shared among the nearest, and each cluster sums its frames' residuals."""
 
@@ -72,13 +79,6 @@ class Codebook:
         self._centres = arrays["centres"]  # (clusters, features), scaled
         self._means = arrays["means"]  # likewise, of the frames as they are shared
         self._softness = float(arrays["softness"])
-        self._half_squares = np.square(self._centres).sum(axis=1, keepdims=True) / 2
-
-    def shares(self, scaled: np.ndarray) -> np.ndarray:
-        """(clusters, frames), each column summing to 1."""
-        logs = (self._centres @ scaled.T - self._half_squares) / self._softness
-        shares = np.exp(np.maximum(logs - logs.max(axis=0), np.full(len(scaled), _LEAST_LOG_SHARE)))
-        return shares / shares.sum(axis=0)
 
     def sums(self, frames: np.ndarray, centred: int = 0) -> np.ndarray:
         """Each cluster's count of frames, then its summed residuals: (clusters, 1 + features).
@@ -88,9 +88,9 @@ class Codebook:
         """
         scaled = frames * self._scales
         if centred:
-            misfit = scaled.mean(axis=0) - self.shares(scaled).mean(axis=1) @ self._means
+            misfit = scaled.mean(axis=0) - shares_of(scaled, self._centres, self._softness).mean(axis=1) @ self._means
             scaled[:, :centred] -= _OVERSHOOT * misfit[:centred]
-        shares = self.shares(scaled)
+        shares = shares_of(scaled, self._centres, self._softness)
         counts = shares.sum(axis=1, keepdims=True)
         return np.hstack([counts, shares @ scaled - counts * self._means])
 
@@ -100,13 +100,13 @@ class Codebooks:
 
     def __init__(self, model: Model) -> None:
         self._features = FrameFeatures(model)
+        self._centred = {name: choice.centred for name, choice in self._features.cepstra.items()}
         self._relevance: Mapping[str, float] = model.settings["relevance"]  # a cluster's own mean, worth so many frames
         self._codebooks = {name: Codebook(arrays_of(model, f"{name}.codebook")) for name in self._relevance}
 
     def sums(self, piece: Speech, warp: float = 1) -> Parts:
         frames = self._features(piece, warp)
-        centred = {name: choice.centred for name, choice in self._features.cepstra.items()}
-        sums = {name: codebook.sums(frames[name], centred.get(name, 0)) for name, codebook in self._codebooks.items()}
+        sums = {name: each.sums(frames[name], self._centred.get(name, 0)) for name, each in self._codebooks.items()}
         return {**sums, AMBIENCE: pooled(frames[AMBIENCE])}
 
     def vectors(self, sums: Parts, pieces: int) -> Parts:

@@ -32,7 +32,7 @@ def load_matcher(model: Model) -> Matcher:
 
 
 class VoiceMatcher:
-    """Two wideband templates are compared on all parts; any other pair on those that hear only the telephone band."""
+    """Two wideband templates are compared on the wideband parts; any other pair on those that bear a narrow band."""
 
     def __init__(self, model: Model, front_end: FrontEnd) -> None:
         self._front_end = front_end

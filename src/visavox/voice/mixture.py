@@ -32,7 +32,7 @@ class Mixture:
         for start in range(0, len(frame_powers), step):
             block = frame_powers[start : start + step]
             terms = self.coefficients @ block.T
-            sums, log_densities = _exponentiate(terms)
+            sums, log_densities = exponentiate(terms)
             terms /= sums
             moments += terms @ block
             total += float(log_densities.sum(dtype=np.float64))
@@ -54,7 +54,7 @@ class MixtureSet:
             step = max(1, _BLOCK_VALUES // (components * block.shape[1]))
             for first in range(0, count, step):
                 terms = self._coefficients[first : first + step].reshape(-1, width) @ block
-                _, log_densities = _exponentiate(terms.reshape(-1, components, block.shape[1]))
+                _, log_densities = exponentiate(terms.reshape(-1, components, block.shape[1]))
                 totals[first : first + step] += log_densities.sum(axis=-1, dtype=np.float64)
         return totals / len(frames)
 
@@ -90,7 +90,7 @@ def _variance_floor(frames: np.ndarray) -> np.ndarray:
     return 0.01 * frames.var(axis=0) + 1e-8
 
 
-def _exponentiate(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def exponentiate(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turn log terms (..., components, frames) into ratios to each frame's largest; give their sums and log Eq. 2."""
     largest = terms.max(axis=-2, keepdims=True)
     terms -= largest

@@ -5,6 +5,7 @@ import numpy as np
 from visavox.voice.spectra import BIN_HZ, EMPHASIS_GAIN, FRAMES_PER_S, cosine_basis, filter_bank
 
 _GATES = filter_bank(32, 0, 8000, 2000) + 1e-9
+_GATES_TO_BINS = (_GATES / _GATES.sum(axis=1, keepdims=True)).T
 _MEL = np.log1p(BIN_HZ / 700) / np.log1p(BIN_HZ[-1] / 700)
 _RIPPLES = np.cos(np.pi * np.outer(np.arange(1, 13), _MEL)) / np.sqrt(np.arange(1, 13))[:, None]
 _GRAIN = np.random.default_rng(0).exponential(size=(4096, len(BIN_HZ))).astype(np.float32)  # the power of white noise
@@ -53,7 +54,7 @@ def _gated(power: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """One that shuts each band while it is quiet."""
     levels, shut = np.square(power @ _GATES), int(len(power) * random.uniform(0.15, 0.5))
     opening = np.square(levels / (levels + np.partition(levels, shut, axis=0)[shut] + 1e-30))
-    return power * (opening @ (_GATES / _GATES.sum(axis=1, keepdims=True)).T + 10 ** random.uniform(-3, -1))
+    return power * (opening @ _GATES_TO_BINS + 10 ** random.uniform(-3, -1))
 
 
 def _compressed(power: np.ndarray, random: np.random.Generator) -> np.ndarray:

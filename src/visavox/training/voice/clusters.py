@@ -8,7 +8,7 @@ import numpy as np
 from visavox.training.voice.augment import degraded
 from visavox.training.voice.corpus import Session
 from visavox.training.voice.excerpts import WARPS
-from visavox.voice.codebooks import Codebook, FrameFeatures
+from visavox.voice.codebooks import FrameFeatures, shares_of
 from visavox.voice.mixture import fit_mixture, seed_mixture
 from visavox.voice.parts import Parts
 from visavox.voice.speech import Speech
@@ -35,16 +35,14 @@ def fit_codebook(frames: np.ndarray, clusters: int, softness: float) -> dict[str
     """A Gaussian mixture gives each feature's spread within a cluster, and k-means in those units gives the centres."""
     mixture = fit_mixture(frames, seed_mixture(frames, clusters), iterations=10)
     scales = (mixture.weights @ mixture.variances) ** -0.5
-    scaled, centres = (frames * scales).astype(np.float32), mixture.means * scales
-
-    def arrays(centres: np.ndarray, means: np.ndarray, softness: float) -> dict[str, np.ndarray]:
-        named = {"scales": scales, "centres": centres, "means": means, "softness": softness}
-        return {name: np.array(array, np.float32) for name, array in named.items()}
-
-    def shared_means(centres: np.ndarray, softness: float) -> np.ndarray:
-        shares = Codebook(arrays(centres, centres, softness)).shares(scaled)
-        return shares @ scaled / shares.sum(axis=1, keepdims=True)
-
+    scaled, centres = (frames * scales).astype(np.float32), (mixture.means * scales).astype(np.float32)
     for _ in range(8):
-        centres = shared_means(centres, softness=0.01)
-    return arrays(centres, shared_means(centres, softness), softness)
+        centres = _shared_means(scaled, centres, softness=0.01)
+    means = _shared_means(scaled, centres, softness)
+    arrays = {"scales": scales, "centres": centres, "means": means, "softness": softness}
+    return {name: np.array(array, np.float32) for name, array in arrays.items()}
+
+
+def _shared_means(scaled: np.ndarray, centres: np.ndarray, softness: float) -> np.ndarray:
+    shares = shares_of(scaled, centres, softness)
+    return shares @ scaled / shares.sum(axis=1, keepdims=True)

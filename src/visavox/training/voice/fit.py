@@ -10,7 +10,7 @@ import numpy as np
 from visavox.core import InputError, Modality, Model, Progress, require
 from visavox.evaluation.manifest import Row
 from visavox.gallery.workers import Workers
-from visavox.scoring.calibration import fit_calibration, margin_for
+from visavox.scoring.calibration import fit_calibration, floor_for, margin_for
 from visavox.scoring.trials import Trials
 from visavox.training.voice import backend
 from visavox.training.voice.batches import FRAMES_PER_BATCH
@@ -147,10 +147,9 @@ def _calibration(model: Model, typical: Sequence[Trials], every: Sequence[Trials
     }
     calibration, curves = fit_calibration(list(usual.values()), model, name), {}
     for condition, curve in calibration.curves.items():
-        impostors = usual[condition][~usual[condition].genuine]
-        floor = np.quantile(curve.llr(impostors.scores, impostors.qualities), 1 - _STRANGERS_ABOVE_FLOOR)
+        floor = floor_for(curve, usual[condition], _STRANGERS_ABOVE_FLOOR)
         margin = _CAUTION + max(margin_for(curve, each[each.conditions == condition]) for each in every)
-        curves[condition] = replace(curve, floor=max(0.0, float(floor)), margin=margin)
+        curves[condition] = replace(curve, floor=floor, margin=margin)
     return replace(calibration, curves=curves).to_json() if curves else None
 
 
