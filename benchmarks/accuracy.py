@@ -9,12 +9,12 @@ from inputs import FOLDER
 from timing import SHARED
 
 from visavox import Modality
-from visavox.evaluation.manifest import read_rows
-from visavox.gallery.deciding import decide
-from visavox.gallery.recogniser import Extraction, Recogniser
-from visavox.gallery.roster import Roster
-from visavox.gallery.settings import Settings
-from visavox.gallery.workers import Workers
+from visavox.datasets.manifest import read_rows
+from visavox.datasets.workers import Workers
+from visavox.engine.deciding import decide
+from visavox.engine.recogniser import Extraction, Recogniser
+from visavox.engine.roster import Roster
+from visavox.engine.settings import Settings
 from visavox.scoring import metrics
 from visavox.scoring.policy import fuse
 

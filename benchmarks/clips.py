@@ -6,7 +6,9 @@ import av
 import numpy as np
 from PIL import Image
 
-from visavox.media.audio import RATE, read_audio
+from visavox.core import Audio
+from visavox.media import read_as
+from visavox.media.audio import RATE
 
 
 def frames_of(path):
@@ -15,7 +17,7 @@ def frames_of(path):
 
 
 def sound_of(path):
-    return read_audio(path).samples
+    return read_as(path, Audio).samples
 
 
 def on_canvas(size, *placed):

@@ -8,10 +8,9 @@ import small_gicp
 from threadpoolctl import threadpool_limits
 from timing import report, seconds
 
-from visavox.core import Modality, Model, Scan
+from visavox.core import Modality, Model, Scan, load_matcher
 from visavox.demo import faces
-from visavox.face import exact, grid, icp, paper
-from visavox.face.matcher import load_matcher
+from visavox.face import grid, icp, paper, point_icp
 
 POINTS, PEOPLE, P_RATE = 1024, 16, 0.8
 
@@ -58,7 +57,7 @@ def registrations():
     peer = peer_seconds(many, fixed.points, "PLANE_ICP", 8)
     report("default ICP, 1,024 points, 8 iterations", ours, "small_gicp", peer)
 
-    ours = seconds(lambda: [exact.register(points, fixed, P_RATE, 30, -np.inf) for points in many]) / PEOPLE
+    ours = seconds(lambda: [point_icp.register(points, fixed, P_RATE, 30, -np.inf) for points in many]) / PEOPLE
     report("exact ICP, 1,024 points, 30 iterations", ours, "small_gicp", peer_seconds(many, fixed.points, "ICP", 30))
 
 

@@ -18,12 +18,13 @@ import numpy as np
 from timing import SHARED
 
 from visavox import Gallery, Modality, Scan
+from visavox.core import Audio
+from visavox.datasets.workers import Workers
 from visavox.demo import lips
 from visavox.demo.story import write_ply, write_wav
-from visavox.gallery.recogniser import Extraction, Recogniser
+from visavox.engine.recogniser import Extraction, Recogniser
 from visavox.gallery.stored import add_samples
-from visavox.gallery.workers import Workers
-from visavox.media.audio import read_audio
+from visavox.media import read_as
 from visavox.media.tracks import write_track
 
 sys.path.append(str(SHARED / "tools"))
@@ -60,7 +61,7 @@ def speech_file(seconds):
     """Real speech: one training speaker's clips, end to end."""
 
     def write(path):
-        clips = [read_audio(clip).samples for clip in sorted((SHARED / "data/speech/train/ls8188").iterdir())]
+        clips = [read_as(clip, Audio).samples for clip in sorted((SHARED / "data/speech/train/ls8188").iterdir())]
         write_wav(path, np.resize(np.concatenate(clips)[8000:], seconds * 16_000), 16_000)
 
     return _made(f"{seconds}s.wav", write)

@@ -12,9 +12,8 @@ from timing import report, seconds
 from torch.nn import functional
 
 from visavox import media
-from visavox.core import Modality, Model
+from visavox.core import Modality, Model, load_matcher
 from visavox.demo.lips import track
-from visavox.lips.matcher import load_matcher
 from visavox.training.lips.classifier import Classifier
 from visavox.training.lips.networks import LipMotionNetwork, Shape
 from visavox.training.lips.schedules import PAPER
@@ -44,7 +43,7 @@ def recognition():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "track.npz")
         np.savez(path, points=sample.points, times=sample.times, source=sample.source)
-        ours = seconds(lambda: matcher.extract(media.read(path).samples[0]), repeats=101)
+        ours = seconds(lambda: matcher.extract(media.read(path)), repeats=101)
     with torch.inference_mode():
         theirs = seconds(lambda: plain_logits(network, torch.zeros(1, 3, 28, 200)))
     report(f"Track file of {len(sample.points)} frames to template", ours, "3LMNet alone", theirs)

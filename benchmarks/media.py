@@ -11,10 +11,11 @@ import trimesh
 from ai_edge_litert.interpreter import Interpreter
 from clips import frames_of, on_canvas, write_video
 from timing import SHARED, report, seconds
-
-from visavox.media.recordings import track_file
-from visavox.media.scans import read_scan
 from visavox.media.video.bundle import find_bundle
+
+from visavox.core import Scan
+from visavox.media import read_as
+from visavox.media.recordings import track_file
 
 GRID = SHARED / "data/video/grid"
 
@@ -23,7 +24,7 @@ def scans(folder):
     trimesh.PointCloud(np.random.default_rng(0).normal(size=(15_000, 3))).export(folder / "15000 points.ply")
     head = SHARED / "data/formats/scans/lee_perry_smith"
     for path in (folder / "15000 points.ply", *(head / name for name in ("lps_ascii.ply", "lps.obj", "lps.off"))):
-        ours, peer = seconds(lambda p=path: read_scan(p)), seconds(lambda p=path: trimesh.load(p, process=False))
+        ours, peer = seconds(lambda p=path: read_as(p, Scan)), seconds(lambda p=path: trimesh.load(p, process=False))
         report(f"Read {path.name}", ours, "trimesh", peer)
     ours = cold("from visavox.media import read; read(path)", folder / "15000 points.ply")
     report(

@@ -6,7 +6,7 @@ from inputs import command, gallery_file, scan, scan_file
 from timing import report, seconds
 
 from visavox import Gallery
-from visavox.gallery.deciding import decide
+from visavox.engine.deciding import decide
 from visavox.gallery.stored import load_roster
 
 PROBES, EXPRESSIONS = 240, ("smile1", "surprise1", "sad1")

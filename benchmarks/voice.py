@@ -11,12 +11,11 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 from timing import SHARED, report, seconds
 
-from visavox.core import Audio, Modality, Model
-from visavox.evaluation.manifest import read_rows
-from visavox.media.audio import read_audio
+from visavox.core import Audio, Modality, Model, load_matcher
+from visavox.datasets.manifest import read_rows
+from visavox.media import read_as
 from visavox.scoring.metrics import eer, ranks, split
 from visavox.voice import paper
-from visavox.voice.matcher import load_matcher
 from visavox.voice.mixture import MixtureSet, fit_mixture, seed_mixture
 
 SPEECH = SHARED / "data" / "speech" / "eval"
@@ -26,7 +25,7 @@ ITERATIONS = 20
 
 def mixtures():
     """The same frames, the same start and the same number of iterations on both sides."""
-    frames, probe = (paper.features(read_audio(path)) for path in (ENROLMENT, PROBE))
+    frames, probe = (paper.features(read_as(path, Audio)) for path in (ENROLMENT, PROBE))
     start = seed_mixture(frames, paper.COMPONENTS)
     given = {"weights_init": start.weights, "means_init": start.means, "precisions_init": 1 / start.variances}
     peer = GaussianMixture(
@@ -43,12 +42,12 @@ def mixtures():
 
 def templates(matcher, encoder):
     for length, path in (("3 s", PROBE), ("30 s", ENROLMENT)):
-        ours = seconds(lambda path=path: matcher.extract(read_audio(path)))
+        ours = seconds(lambda path=path: matcher.extract(read_as(path, Audio)))
         theirs = seconds(lambda path=path: encoder.embed_utterance(preprocess_wav(path)))
         report(f"File to template, {length}", ours, "Resemblyzer", theirs)
-    long = Audio(np.tile(read_audio(ENROLMENT).samples, 20), 16_000)
+    long = Audio(np.tile(read_as(ENROLMENT, Audio).samples, 20), 16_000)
     report("Samples to template, 10 minutes", seconds(lambda: matcher.extract(long), repeats=1))
-    probe = matcher.extract(read_audio(PROBE))
+    probe = matcher.extract(read_as(PROBE, Audio))
     vectors = np.tile(probe.vector, (10_000, 1))
     report("Score a template against 10,000 people", seconds(lambda: matcher.score(probe, vectors)))
 
@@ -72,7 +71,7 @@ def main():
         if "--accuracy" in sys.argv:
             accuracy(
                 "Visavox",
-                lambda path: matcher.extract(read_audio(path)),
+                lambda path: matcher.extract(read_as(path, Audio)),
                 lambda probe, people: matcher.score(probe, np.stack([each.vector for each in people])),
             )
             accuracy("Resemblyzer", lambda path: encoder.embed_utterance(preprocess_wav(path)), np.inner)

@@ -10,8 +10,8 @@ from timing import SHARED
 
 from visavox import Gallery
 from visavox.core import Audio
-from visavox.evaluation.manifest import read_rows
-from visavox.media.audio import read_audio
+from visavox.datasets.manifest import read_rows
+from visavox.media import read_as
 
 SPEECH = SHARED / "data" / "speech"
 RATE = 16_000
@@ -24,7 +24,7 @@ def telephone(samples):
 
 def babble():
     """Eight other people talking, 10 dB down."""
-    talkers = [read_audio(path).samples for path in sorted(SPEECH.glob("train/an4*/1-00.opus"))[::10][:8]]
+    talkers = [read_as(path, Audio).samples for path in sorted(SPEECH.glob("train/an4*/1-00.opus"))[::10][:8]]
     crowd = sum(np.resize(talker / talker.std(), 60 * RATE) for talker in talkers)
     random = np.random.default_rng(0)
 
@@ -65,7 +65,7 @@ def measure(name, channel, rows, recordings):
 
 def main():
     rows = read_rows(SPEECH / "eval" / "manifest.csv")
-    recordings = {row: read_audio(row.path).samples for row in rows}
+    recordings = {row: read_as(row.path, Audio).samples for row in rows}
     channels = {"as recorded": lambda samples: Audio(samples, RATE), "telephone": telephone}
     for name, channel in {**channels, "babble": babble(), "room": room()}.items():
         measure(name, channel, rows, recordings)

@@ -11,10 +11,10 @@ from face_scans import SENSORS, Person, random_sensor
 
 from visavox.core import Modality, Model, UnusableCaptureError
 from visavox.core.model import SHIPPED
+from visavox.datasets.workers import Workers
 from visavox.face.embedding import ShapeSpace
 from visavox.face.matcher import KIND, FaceMatcher
 from visavox.face.posing import Poser
-from visavox.gallery.workers import Workers
 from visavox.scoring.calibration import calibrated
 from visavox.scoring.metrics import eer
 from visavox.training.face.fit import scatter_of, trials_of, with_scatter

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from visavox.cli.output import progress_bar
 from visavox.core.model import SHIPPED
-from visavox.evaluation.manifest import rows_for
-from visavox.gallery.workers import Workers
+from visavox.datasets.manifest import rows_for
+from visavox.datasets.workers import Workers
 from visavox.training.voice.fit import train
 
 SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.parent / "shared"))

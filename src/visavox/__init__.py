@@ -20,8 +20,8 @@ from visavox.core import (
 )
 
 if TYPE_CHECKING:
+    from visavox.engine.pairs import compare
     from visavox.gallery.gallery import Gallery
-    from visavox.gallery.pairs import compare
     from visavox.gallery.transfer import export_people, import_people
 
 __all__ = [

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from visavox.media.tracks import read_track
+from visavox.core import LipTrack
+from visavox.media import read_as
 
 
 @pytest.fixture
@@ -51,10 +52,10 @@ def test_track_writes_landmarks_and_draws_them(cli, shared, tmp_path):
     out, preview = tmp_path / "track.npz", tmp_path / "preview.mp4"
     ran = cli("track", shared / "data/video/grid/s1/bbaf2n.mpg", "--out", out, "--preview", preview)
     assert ran.status == 0 and "75 frames" in ran.out
-    assert read_track(out).points.shape == (75, 478, 3) and read_track(out).source == "video"
+    assert read_as(out, LipTrack).points.shape == (75, 478, 3) and read_as(out, LipTrack).source == "video"
     with av.open(preview) as container:
         frames = list(container.decode(video=0))
-    np.testing.assert_allclose([frame.time for frame in frames], read_track(out).times, atol=1e-3)
+    np.testing.assert_allclose([frame.time for frame in frames], read_as(out, LipTrack).times, atol=1e-3)
     red, green, _ = frames[30].to_ndarray(format="rgb24")[:, 480:].astype(int).transpose(2, 0, 1)
     assert (green > red + 30).sum() > 500  # no skin is as green as the upper lip's lines
 

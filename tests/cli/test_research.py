@@ -11,8 +11,8 @@ from visavox import Gallery
 from visavox.core import Modality, Model
 from visavox.demo import lips
 from visavox.demo.story import write_wav
+from visavox.engine.recogniser import Recogniser
 from visavox.evaluation.rescoring import analyse_files
-from visavox.gallery.recogniser import Recogniser
 from visavox.media.tracks import write_track
 from visavox.scoring.rules import RULES
 

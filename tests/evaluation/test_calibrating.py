@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from visavox.core import Modality, Model
+from visavox.engine.recogniser import Recogniser
+from visavox.engine.settings import Settings
 from visavox.evaluation.calibrating import recalibrate
 from visavox.evaluation.refitting import Grid
-from visavox.gallery.recogniser import Recogniser
-from visavox.gallery.settings import Settings
 from visavox.scoring.trials import Trials
 
 VOICE, LIPS = Modality.VOICE, Modality.LIPS

@@ -1,7 +1,7 @@
 import pytest
 
 from visavox.core import InputError
-from visavox.evaluation.manifest import is_manifest, read_rows, rows_for
+from visavox.datasets.manifest import is_manifest, read_rows, rows_for
 from visavox.evaluation.protocol import Protocol
 from visavox.evaluation.trial_lists import read_trial_list
 

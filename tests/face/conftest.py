@@ -3,9 +3,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from visavox.core import Modality, Model
+from visavox.core import Modality, Model, load_matcher
 from visavox.demo import faces
-from visavox.face.matcher import load_matcher
 from visavox.scoring.calibration import Calibration
 from visavox.scoring.policy import threshold
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from visavox.core import InputError, Scan
+from visavox.core import InputError, Scan, load_matcher
 from visavox.demo import faces
 from visavox.face import grid
-from visavox.face.matcher import MAX_SURFACES, load_matcher
+from visavox.face.matcher import MAX_SURFACES
 
 
 def test_smiles_are_matched_and_strangers_are_not(template, matches):

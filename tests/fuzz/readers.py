@@ -13,11 +13,11 @@ from seeds import seed_files
 
 with atheris.instrument_imports(include=["visavox"]):
     import visavox.media.arrays
+    import visavox.media.clouds
     import visavox.media.depth
     import visavox.media.pcd
     import visavox.media.recordings
     import visavox.media.scans
-    import visavox.media.tables
     from visavox.core import InputError, Modality
 
 

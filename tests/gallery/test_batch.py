@@ -8,9 +8,9 @@ import pytest
 from distributed import Client
 
 from visavox import Gallery, InputError, Modality
+from visavox.datasets.workers import Workers
+from visavox.engine.recogniser import Recogniser
 from visavox.gallery.batch import enroll_many
-from visavox.gallery.recogniser import Recogniser
-from visavox.gallery.workers import Workers
 
 NAMES = ["ada", "ben", "cleo", "dev"]
 
@@ -104,7 +104,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_templates(people, cluster
 
 
 def test_an_address_with_no_scheduler_is_refused(monkeypatch):
-    monkeypatch.setattr("visavox.gallery.cluster._PATIENCE_S", 0.5)
+    monkeypatch.setattr("visavox.datasets.cluster._PATIENCE_S", 0.5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with (

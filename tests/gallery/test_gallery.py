@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from visavox import Audio, Gallery, GalleryError, InputError, Modality, Model, Scan, UnknownPersonError, compare
 from visavox.demo import faces, lips, voices
-from visavox.gallery.deciding import decide
-from visavox.gallery.roster import Roster
+from visavox.engine.deciding import decide
+from visavox.engine.roster import Roster
 
 SILENCE = Audio(np.zeros(48_000), 16_000)
 WALL = Scan(np.random.default_rng(1).uniform(-200, 200, (20_000, 3)) * [1, 1, 0.002], "mm")
@@ -218,8 +218,8 @@ def test_a_shortlist_gives_the_exhaustive_scores_for_those_on_it(tmp_path, monke
             gallery.enroll(f"p{person}", [faces.scan(person), lips.track(person)][: 1 + person % 2])
         probe = gallery.extract([faces.scan(7, take=1, smile=True), lips.track(7, take=1)])
         exhaustive = gallery.decide(probe, top=24)
-        monkeypatch.setattr("visavox.gallery.deciding.EXHAUSTIVE_UP_TO", 10)
-        monkeypatch.setattr("visavox.gallery.deciding.SHORTLIST", 6)
+        monkeypatch.setattr("visavox.engine.deciding.EXHAUSTIVE_UP_TO", 10)
+        monkeypatch.setattr("visavox.engine.deciding.SHORTLIST", 6)
         shortlisted = gallery.decide(probe)
     assert (shortlisted.person, shortlisted.threshold) == ("p7", exhaustive.threshold)
     assert scores(shortlisted) == pytest.approx({n: scores(exhaustive)[n] for n in scores(shortlisted)}, abs=1e-3)

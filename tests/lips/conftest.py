@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from visavox.core import Modality, Model
+from visavox.core import Modality, Model, load_matcher
 from visavox.lips.layouts import LAYOUTS
-from visavox.lips.matcher import load_matcher
 
 
 @pytest.fixture(scope="session")

@@ -8,10 +8,9 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import multivariate_normal
 
 from visavox import media
-from visavox.core import InputError, LipTrack, Modality, Model
+from visavox.core import InputError, LipTrack, Modality, Model, load_matcher
 from visavox.demo.lips import track
 from visavox.lips.likelihood import log_likelihood_ratios
-from visavox.lips.matcher import load_matcher
 from visavox.lips.sequence import resample
 from visavox.scoring.calibration import Calibration
 from visavox.scoring.metrics import eer
@@ -98,7 +97,7 @@ def test_another_kind_of_model_is_refused():
 def test_recognition_needs_no_torch_and_a_small_model():
     script = (
         "import sys; from visavox.core import Model; from visavox.demo.lips import track;"
-        "from visavox.lips.matcher import load_matcher; load_matcher(Model.shipped('lips')).extract(track(0));"
+        "from visavox.core import load_matcher; load_matcher(Model.shipped('lips')).extract(track(0));"
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
@@ -111,7 +110,7 @@ def test_unseen_simulated_people(matcher, shared, tmp_path, identity, low, high)
     subprocess.run([sys.executable, "-B", shared / "tools" / "make_lips.py", tmp_path, *options], check=True)
     probes, references = [], []
     for folder in tmp_path.iterdir():
-        templates = [matcher.extract(media.read(path).samples[0]) for path in sorted(folder.iterdir())]
+        templates = [matcher.extract(media.read(path)) for path in sorted(folder.iterdir())]
         references.append((folder.name, matcher.pool(templates[:3])))
         probes += [(folder.name, template) for template in templates[3:]]
     trials = Trials.between(matcher, probes, references)

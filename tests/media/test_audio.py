@@ -9,7 +9,7 @@ from scipy.signal import correlate
 
 from visavox import media
 from visavox.core import Audio, Modality
-from visavox.media.audio import read_audio
+from visavox.media import read_as
 
 
 def chirp(rate, seconds=1):
@@ -40,13 +40,13 @@ def test_integers_use_their_full_range(dtype, scale, offset):
 def test_silent_and_inverted_channels_sound_as_mono(tmp_path, gains):
     mono = chirp(44_100, 5).astype(np.float32)
     wavfile.write(tmp_path / "sound.wav", 44_100, channels := np.outer(mono, gains).astype(np.float32))
-    np.testing.assert_allclose(read_audio(tmp_path / "sound.wav").samples, heard(mono, 44_100), atol=1e-5)
-    np.testing.assert_array_equal(read_audio(tmp_path / "sound.wav").samples, heard(channels, 44_100))
+    np.testing.assert_allclose(read_as(tmp_path / "sound.wav", Audio).samples, heard(mono, 44_100), atol=1e-5)
+    np.testing.assert_array_equal(read_as(tmp_path / "sound.wav", Audio).samples, heard(channels, 44_100))
 
 
 def test_useless_sound_is_left_to_the_voice_gate(tmp_path):
     wavfile.write(tmp_path / "none.wav", 16_000, np.zeros(0, np.int16))
-    assert len(read_audio(tmp_path / "none.wav").samples) == len(heard(np.zeros((0, 2)), 8_000)) == 0
+    assert len(read_as(tmp_path / "none.wav", Audio).samples) == len(heard(np.zeros((0, 2)), 8_000)) == 0
     assert not heard(np.zeros((800, 2)), 8_000).any()
     assert np.isnan(heard(np.where(np.arange(800)[:, None] == 9, np.nan, [0.1, 0.2]), 8_000)).any()
 
@@ -66,9 +66,9 @@ def test_faulty_arrays(cause, audio, expected):
 
 @pytest.mark.parametrize("name", ["sound.wav", "sound.flac", "sound.mp3", "sound.m4a"])
 def test_content_decides_the_format(seeds, write, name):
-    expected = read_audio(write(name, seeds[name])).samples
+    expected = read_as(write(name, seeds[name]), Audio).samples
     for called in ("blob", "wrong.ply", "wrong.stl", "wrong.txt", "WRONG.OGG", "http:%d.jpg"):
-        np.testing.assert_array_equal(read_audio(write(called, seeds[name])).samples, expected)
+        np.testing.assert_array_equal(read_as(write(called, seeds[name]), Audio).samples, expected)
 
 
 def test_a_stream_may_change_its_rate(write):
@@ -80,7 +80,7 @@ def test_a_stream_may_change_its_rate(write):
             container.mux([*stream.encode(frame), *stream.encode(None)])
         return content.getvalue()
 
-    joined = read_audio(write("joined.mp2", encoded(32_000, "mono") + encoded(48_000, "stereo")))
+    joined = read_as(write("joined.mp2", encoded(32_000, "mono") + encoded(48_000, "stereo")), Audio)
     assert len(joined.samples) == pytest.approx(32_000, rel=0.05)
 
 
@@ -112,14 +112,14 @@ def test_a_cut_recording_says_so(shared, write, cause, name):
 def test_a_streamed_wav_has_no_true_size(seeds, write, size):
     content = bytearray(seeds["sound.wav"])
     content[4:8] = content[(at := content.index(b"data") + 4) : at + 4] = size.to_bytes(4, "little")
-    assert len(read_audio(write("streamed.wav", bytes(content))).samples) == 1600
+    assert len(read_as(write("streamed.wav", bytes(content)), Audio).samples) == 1600
 
 
 def test_every_encoding_of_one_recording_gives_its_signal(shared):
     folder = shared / "data/formats/audio/one_speaker"
-    original = read_audio(next(folder.glob("original*"))).samples
+    original = read_as(next(folder.glob("original*")), Audio).samples
     for path in folder.iterdir():
-        samples = read_audio(path).samples
+        samples = read_as(path, Audio).samples
         assert correlate(samples, original).max() > 0.9 * np.linalg.norm(samples) * np.linalg.norm(original), path
 
 
@@ -130,4 +130,4 @@ def test_every_sample_recording_is_read_or_refused_with_its_cause(shared, cause)
         elif path.name == "video.mp4":
             assert "no sound" in media.read(path, [Modality.VOICE]).set_aside[0].reason
         else:
-            assert read_audio(path).samples.any()
+            assert read_as(path, Audio).samples.any()

@@ -9,7 +9,7 @@ from hypothesis.extra import numpy as arrays
 
 from visavox import media
 from visavox.core import Audio, InputError, LipTrack, Scan
-from visavox.media.scans import read_scan
+from visavox.media import read_as
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 quick = settings(
@@ -72,5 +72,5 @@ def test_any_arrays(write, first, second, rate):
 def test_meshes_written_by_trimesh(write, seed, count, kind):
     rng = np.random.default_rng(seed)
     mesh = trimesh.Trimesh(rng.normal(size=(count, 3)) * 100, rng.integers(count, size=(count, 3)), process=False)
-    scan = read_scan(write("mesh", mesh.export(file_type=kind)))
+    scan = read_as(write("mesh", mesh.export(file_type=kind)), Scan)
     np.testing.assert_allclose(scan.points[scan.triangles], mesh.triangles, atol=1e-4)

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from visavox import media
 from visavox.core import InputError, Modality, Scan
-from visavox.media.scans import read_scan
+from visavox.media import read_as
 
 POINTS = np.array([[1, 2, 3], [4.5, 2, 3], [4.5, -6, 3], [1, -6, 3.25], [2, 0, 9]])
 CORNERS = POINTS[[[0, 1, 2], [0, 2, 3], [0, 1, 4]]]
@@ -33,15 +33,15 @@ def assert_seed(scan, name):
 @pytest.mark.parametrize("name", MESHES + CLOUDS)
 def test_content_decides_the_format(seeds, write, name):
     for called in (name, name.upper(), "blob", "wrong.wav", "wrong.stl", "wrong.csv"):
-        assert_seed(read_scan(write(called, seeds[name])), name)
+        assert_seed(read_as(write(called, seeds[name]), Scan), name)
 
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_text_as_editors_save_it(seeds, write, name):
     text = seeds[name]
     for saved in (text.replace(b"\n", b"\r\n"), text.replace(b"\n", b"\r"), b"\xef\xbb\xbf" + text, text.rstrip()):
-        assert_seed(read_scan(write(name, saved)), name)
-    assert_seed(read_scan(write(name, text.replace(b"\n", b"  \n\n"))), name)
+        assert_seed(read_as(write(name, saved), Scan), name)
+    assert_seed(read_as(write(name, text.replace(b"\n", b"  \n\n")), Scan), name)
 
 
 @pytest.mark.parametrize("name", sorted(set(MESHES + CLOUDS) - {"mesh.obj", "cloud.xyz", "cloud.csv"}))
@@ -68,7 +68,7 @@ def test_one_point_at_the_origin_among_the_others_is_not_filler():
 
 def test_points_far_from_the_origin_keep_their_precision(write):
     np.testing.assert_array_equal(
-        read_scan(write("far.xyz", "665187.522077 5648349.895035 241.767693\n" * 3)).points[0],
+        read_as(write("far.xyz", "665187.522077 5648349.895035 241.767693\n" * 3), Scan).points[0],
         [665187.522077, 5648349.895035, 241.767693],
     )
 
@@ -92,12 +92,12 @@ def test_faulty_arrays(cause, scan, expected):
 @pytest.mark.parametrize("array", [POINTS.T, np.hstack([POINTS, POINTS]), np.rec.fromarrays(POINTS.T, names="x,y,z")])
 def test_cloud_array_shapes(write, array):
     np.testing.assert_array_equal(
-        read_scan(write("cloud.npy", np.tile(array, 1 + 2 * (len(array) == 3)))).points[:5], POINTS
+        read_as(write("cloud.npy", np.tile(array, 1 + 2 * (len(array) == 3))), Scan).points[:5], POINTS
     )
 
 
 def test_a_range_image_array_is_a_scan_and_pickles_are_refused(write, cause):
-    assert len(read_scan(write("range.npy", np.ones((120, 160, 3)))).points) == 120 * 160
+    assert len(read_as(write("range.npy", np.ones((120, 160, 3))), Scan).points) == 120 * 160
     assert "pickled" in cause(write("objects.npy", np.array([{}], object)))
     assert "neither a cloud" in cause(write("sound.npy", np.ones(100)))
 
@@ -112,7 +112,7 @@ def test_a_range_image_array_is_a_scan_and_pickles_are_refused(write, cause):
     ],
 )
 def test_table_columns(write, text):
-    np.testing.assert_array_equal(read_scan(write("cloud.txt", text)).points, [[1, 2, 3], [4, 5, 6.5]])
+    np.testing.assert_array_equal(read_as(write("cloud.txt", text), Scan).points, [[1, 2, 3], [4, 5, 6.5]])
 
 
 def test_a_table_is_not_guessed_at(write, cause):
@@ -125,7 +125,7 @@ def test_vrml_shapes_are_joined_and_texture_coordinates_ignored(write):
     shape = """IndexedFaceSet { texCoord TextureCoordinate { point [ 0 0, 1 1, 1 0 ] } texCoordIndex [ 2 2 2 -1 ]
         coordIndex [ 0 1 2 ] # point [ 9 9 9 ]
         coord DEF a Coordinate { point [ 1 0 %d 0 1 %d 1 1 %d ] } }"""
-    scan = read_scan(write("two.wrl", "#VRML V2.0 utf8\n" + shape % (1, 1, 1) + shape % (2, 2, 2)))
+    scan = read_as(write("two.wrl", "#VRML V2.0 utf8\n" + shape % (1, 1, 1) + shape % (2, 2, 2)), Scan)
     assert scan.points[scan.triangles][..., 2].tolist() == [[1, 1, 1], [2, 2, 2]]
 
 
@@ -134,7 +134,7 @@ def test_glb_nodes_place_their_meshes(write):
     moved = trimesh.transformations.scale_and_translate(2, [10, 0, 0])
     scene.add_geometry(trimesh.Trimesh(POINTS, [[0, 1, 4]], process=False), transform=moved)
     np.testing.assert_allclose(
-        read_scan(write("moved.glb", scene.export(file_type="glb"))).points, 2 * POINTS + [10, 0, 0]
+        read_as(write("moved.glb", scene.export(file_type="glb")), Scan).points, 2 * POINTS + [10, 0, 0]
     )
 
 
@@ -161,7 +161,7 @@ def png(pixels):
 )
 def test_depth_image(write, camera, z, unit):
     write("depth.json", json.dumps(camera))
-    scan = read_scan(write("depth.png", png(np.array([[0, 0, 0, 0], [0, 0, 0, 4000]], np.uint16))))
+    scan = read_as(write("depth.png", png(np.array([[0, 0, 0, 0], [0, 0, 0, 4000]], np.uint16))), Scan)
     np.testing.assert_allclose(scan.points, [[2 * z / 500, -z / 400, z]])
     assert scan.unit == unit
 
@@ -193,28 +193,28 @@ def test_pictures_are_not_depth(write, cause, tmp_path):
 
 
 def test_gzip_holds_only_scans(seeds, write, cause):
-    assert_seed(read_scan(write("mesh.ply.gz", gzip.compress(seeds["binary.ply"]))), "binary.ply")
+    assert_seed(read_as(write("mesh.ply.gz", gzip.compress(seeds["binary.ply"])), Scan), "binary.ply")
     assert "unpack it" in cause(write("sound.wav.gz", gzip.compress(seeds["sound.wav"])))
 
 
 def test_only_wanted_modalities_come_back(seeds, write):
     assert media.read(write("mesh.obj", seeds["mesh.obj"]), [Modality.VOICE]).samples == ()
     with pytest.raises(InputError, match="holds no 3D scan"):
-        read_scan(write("sound.wav", seeds["sound.wav"]))
+        read_as(write("sound.wav", seeds["sound.wav"]), Scan)
 
 
 @pytest.mark.parametrize("name", ["lps.obj", "lps.off", "lps.stl", "lps.wrl", "lps_ascii.ply", "lps_binary.ply"])
 def test_a_real_head_agrees_with_trimesh(shared, name):
     folder = shared / "data/formats/scans/lee_perry_smith"
-    scan, oracle = read_scan(folder / name), trimesh.load_mesh(folder / "lps_binary.ply", process=False)
+    scan, oracle = read_as(folder / name, Scan), trimesh.load_mesh(folder / "lps_binary.ply", process=False)
     np.testing.assert_allclose(scan.points[scan.triangles], oracle.triangles, atol=1e-3)
 
 
 def test_range_formats_agree(shared):
     folder = shared / "data/formats/scans"
-    head = [read_scan(folder / f"lee_perry_smith/lps_made.{suffix}").points for suffix in ("abs", "bnt")]
+    head = [read_as(folder / f"lee_perry_smith/lps_made.{suffix}", Scan).points for suffix in ("abs", "bnt")]
     assert KDTree(head[0] - head[0].mean(axis=0)).query(head[1] - head[1].mean(axis=0))[0].max() < 0.01
-    scene = [read_scan(folder / "pcl" / name).points for name in ("person.pcd", "person_depth16.png")]
+    scene = [read_as(folder / "pcl" / name, Scan).points for name in ("person.pcd", "person_depth16.png")]
     np.testing.assert_allclose(scene[0] * 1000, scene[1], atol=6)  # the cloud's own centre is half a pixel away
 
 
@@ -225,4 +225,4 @@ def test_every_sample_scan_is_read_or_refused_with_its_cause(shared, cause):
         if expected:
             assert expected[0] in cause(path)
         else:
-            assert len(read_scan(path).points) >= 2
+            assert len(read_as(path, Scan).points) >= 2

@@ -3,7 +3,8 @@ import pytest
 
 from visavox import media
 from visavox.core import InputError, LipTrack
-from visavox.media.tracks import read_track, write_track
+from visavox.media import read_as
+from visavox.media.tracks import write_track
 
 TRACK = np.arange(1, 1 + 2 * 68 * 3).reshape(2, 68, 3) / 4
 KINECT = np.random.default_rng(0).normal(size=(3, 1347, 3)).round(4)
@@ -15,7 +16,7 @@ KINECT = np.random.default_rng(0).normal(size=(3, 1347, 3)).round(4)
 )
 def test_formats(seeds, write, name, period, source):
     for called in (name, "blob"):
-        track = read_track(write(called, seeds[name]))
+        track = read_as(write(called, seeds[name]), LipTrack)
         np.testing.assert_array_equal(track.points, TRACK)
         np.testing.assert_allclose(track.times, [0, period])
         assert track.source == source
@@ -23,7 +24,7 @@ def test_formats(seeds, write, name, period, source):
 
 def test_a_written_track_reads_back_under_any_name(tmp_path):
     write_track(tmp_path / "track", LipTrack(TRACK, np.array([0.5, 0.6]), "video"))
-    track = read_track(tmp_path / "track")
+    track = read_as(tmp_path / "track", LipTrack)
     assert (track.points == TRACK).all() and track.times.tolist() == [0.5, 0.6] and track.source == "video"
 
 
@@ -58,7 +59,7 @@ def test_an_archive_names_what_it_holds_instead(tmp_path, cause):
 def test_openface_failures_second_faces_and_2d(seeds, write, cause):
     header, first, second = seeds["openface.csv"].decode().splitlines()
     failed = write("failed.csv", "\n".join([header, first.replace("0, 0, 1", "0, 0, 0", 1), second]))
-    np.testing.assert_array_equal(read_track(failed).points, TRACK[1:])
+    np.testing.assert_array_equal(read_as(failed, LipTrack).points, TRACK[1:])
     crowd = media.read(write("crowd.csv", "\n".join([header.replace("frame", "face_id"), first, second])))
     assert not crowd.samples and "more than one face" in crowd.set_aside[0].reason
     assert "-3Dfp" in cause(write("flat.csv", "\n".join([header.replace("Z_", "y_"), first, second])))
@@ -73,7 +74,7 @@ def folder(tmp_path):
 
 
 def test_a_frame_folder_is_ordered_and_timed_by_number(folder):
-    track = read_track(folder)
+    track = read_as(folder, LipTrack)
     np.testing.assert_allclose(track.points, KINECT, atol=1e-6)
     np.testing.assert_allclose(np.diff(track.times), [1 / 30, 2 / 30])
     assert track.source == "kinect"
@@ -81,13 +82,13 @@ def test_a_frame_folder_is_ordered_and_timed_by_number(folder):
 
 def test_the_users_own_lip_indices(folder, write):
     indices = list(range(1346, 946, -2))
-    np.testing.assert_allclose(read_track(folder, indices).points, KINECT[:, indices], atol=1e-6)
+    np.testing.assert_allclose(read_as(folder, indices, LipTrack).points, KINECT[:, indices], atol=1e-6)
     listed = write("lip_indices.txt", f"# mine\n{indices}")
-    np.testing.assert_allclose(read_track(folder).points, KINECT[:, indices], atol=1e-6)
+    np.testing.assert_allclose(read_as(folder, LipTrack).points, KINECT[:, indices], atol=1e-6)
     assert [file.name for file in media.content_files(folder)][-2:] == ["frame_11.csv", listed.name]
     listed.write_text("1 2 3")
     with pytest.raises(InputError, match="200 whole numbers from 0 to 1346"):
-        read_track(folder)
+        read_as(folder, LipTrack)
 
 
 def test_an_odd_frame_is_named(folder, cause):

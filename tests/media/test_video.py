@@ -6,8 +6,8 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from visavox import media
-from visavox.core import Modality
-from visavox.media.tracks import read_track
+from visavox.core import LipTrack, Modality
+from visavox.media import read_as
 from visavox.media.video import bundle
 from visavox.media.video.warping import warp
 
@@ -26,7 +26,7 @@ def video(clips, tmp_path, landmark_model):
 
 @pytest.fixture
 def plain(video, talking):
-    return read_track(video(talking[:10]))
+    return read_as(video(talking[:10]), LipTrack)
 
 
 def why_no_lips(path):
@@ -61,32 +61,34 @@ def test_a_real_clip_feeds_voice_and_lips(shared, landmark_model):
 
 @pytest.mark.parametrize("rotation", [90, 180, -90])
 def test_a_rotation_tag_gives_the_plain_track(video, talking, plain, rotation):
-    track = read_track(video([image.rotate(-rotation, expand=True) for image in talking[:10]], rotation=rotation))
+    track = read_as(
+        video([image.rotate(-rotation, expand=True) for image in talking[:10]], rotation=rotation), LipTrack
+    )
     assert np.abs(track.points - plain.points).mean() < 0.3
 
 
 def test_non_square_pixels_give_the_plain_track(video, talking, plain):
-    track = read_track(video([image.resize((240, 288)) for image in talking[:10]], pixel_aspect=1.5))
+    track = read_as(video([image.resize((240, 288)) for image in talking[:10]], pixel_aspect=1.5), LipTrack)
     assert np.abs(track.points - plain.points).mean() < 0.4
 
 
 def test_browser_webm_keeps_its_uneven_times(video, talking, plain):
     times = np.cumsum([0, 0.03, 0.05, 0.02, 0.11, 0.04, 0.04, 0.01, 0.07, 0.04])
-    track = read_track(video(talking[:10], times=times, live=True))
+    track = read_as(video(talking[:10], times=times, live=True), LipTrack)
     np.testing.assert_allclose(track.times, times, atol=1e-3)
     assert np.abs(track.points - plain.points).mean() < 0.3
 
 
 def test_a_small_face_in_1080p(video, clips, talking, plain):
-    track = read_track(
-        video(clips.on_canvas((1920, 1080), (image.resize((180, 144)), (1400, 700))) for image in talking[:4])
+    track = read_as(
+        video(clips.on_canvas((1920, 1080), (image.resize((180, 144)), (1400, 700))) for image in talking[:4]), LipTrack
     )
     expected = plain.points[:4, LIP_POINTS, :2] / 2 + [1400, 700]
     assert np.abs(track.points[:, LIP_POINTS, :2] - expected).mean() < 1
 
 
 def test_lost_frames_are_left_out(video, clips, talking):
-    track = read_track(video([*talking[:4], *[clips.on_canvas((360, 288))] * 3, *talking[7:10]]))
+    track = read_as(video([*talking[:4], *[clips.on_canvas((360, 288))] * 3, *talking[7:10]]), LipTrack)
     np.testing.assert_allclose(track.times * 25, [0, 1, 2, 3, 7, 8, 9], atol=1e-6)
 
 
@@ -102,7 +104,7 @@ def test_two_faces_are_never_the_best_of_several(video, clips, talking, enters):
 
 def test_threads_give_the_same_track(video, talking, plain):
     with ThreadPoolExecutor(3) as threads:
-        for track in threads.map(read_track, [video(talking[:10])] * 3):
+        for track in threads.map(lambda path: read_as(path, LipTrack), [video(talking[:10])] * 3):
             np.testing.assert_array_equal(track.points, plain.points)
 
 
@@ -124,7 +126,7 @@ def download(video, talking, server, monkeypatch):
 
 def test_the_model_is_downloaded_once(download, server, landmark_model):
     server.files["/model"] = landmark_model.read_bytes()
-    assert [len(read_track(download).points) for _ in range(2)] == [3, 3]
+    assert [len(read_as(download, LipTrack).points) for _ in range(2)] == [3, 3]
     assert server.connections == 1
 
 

@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from visavox import Gallery
+from visavox.core import Audio
 from visavox.demo.story import write_wav
-from visavox.media.audio import read_audio
+from visavox.media import read_as
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 expect.set_options(timeout=60_000)
@@ -129,7 +130,7 @@ def fake_devices(clip, folder):
         for index, frame in enumerate(source.decode(video=0)):
             frame.pts, frame.time_base = index, 1 / stream.average_rate
             camera.mux(stream.encode(frame.reformat(format="yuv420p")))
-    audio = read_audio(clip)
+    audio = read_as(clip, Audio)
     write_wav(folder / "microphone.wav", audio.samples, audio.rate)
     return [
         "--use-fake-ui-for-media-stream",

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from visavox.core import InputError, Modality, Model, Scan
+from visavox.core import InputError, Modality, Model, Scan, load_matcher
+from visavox.datasets.manifest import read_rows
+from visavox.datasets.workers import Workers
 from visavox.demo import faces
-from visavox.evaluation.manifest import read_rows
-from visavox.face.matcher import load_matcher
-from visavox.gallery.workers import Workers
 from visavox.training.face.discriminant import Scatter, projection
 from visavox.training.face.fit import train
 

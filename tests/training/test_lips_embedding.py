@@ -5,11 +5,10 @@ import pytest
 import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from visavox.core import InputError, Model, no_progress
+from visavox.core import InputError, Model, load_matcher, no_progress
+from visavox.datasets.manifest import read_rows
+from visavox.datasets.workers import Workers
 from visavox.demo.lips import track
-from visavox.evaluation.manifest import read_rows
-from visavox.gallery.workers import Workers
-from visavox.lips.matcher import load_matcher
 from visavox.training.lips.fit import train
 from visavox.training.lips.margin import Splicer, fit_embedder, margin_loss
 from visavox.training.lips.subspaces import fit_basis, fit_scoring_space

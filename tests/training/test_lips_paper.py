@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import f_oneway
 
 from visavox.core import no_progress
+from visavox.datasets.workers import Workers
 from visavox.demo.lips import track
-from visavox.gallery.workers import Workers
 from visavox.training.lips import published, statistics
 from visavox.training.lips.corpus import Corpus, Split, read_corpus
 from visavox.training.lips.experiment import RUNS

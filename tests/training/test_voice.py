@@ -5,10 +5,10 @@ import pytest
 import torch
 from scipy.io import wavfile
 
-from visavox.core import InputError, Modality, Model, no_progress
+from visavox.core import InputError, Modality, Model, load_matcher, no_progress
+from visavox.datasets.manifest import Role, Row
+from visavox.datasets.workers import Workers
 from visavox.demo.voices import speech
-from visavox.evaluation.manifest import Role, Row
-from visavox.gallery.workers import Workers
 from visavox.training.voice import backend, corpus, fit, scenarios
 from visavox.training.voice.augment import degraded
 from visavox.training.voice.channels import Channel
@@ -17,7 +17,6 @@ from visavox.training.voice.excerpts import Excerpt
 from visavox.training.voice.network import Network
 from visavox.training.voice.voices import TRAITS, revoiced
 from visavox.voice.codebooks import KIND, LEARNT, FrameFeatures, network_input
-from visavox.voice.matcher import load_matcher
 from visavox.voice.parts import Whitener
 from visavox.voice.spectra import BIN_HZ
 from visavox.voice.speech import find_speech

@@ -1,7 +1,6 @@
 import pytest
 
-from visavox.core import Modality, Model
-from visavox.voice.matcher import load_matcher
+from visavox.core import Modality, Model, load_matcher
 
 
 @pytest.fixture(scope="session")

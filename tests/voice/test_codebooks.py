@@ -6,8 +6,9 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
+from visavox.core import Audio
 from visavox.demo.voices import speech
-from visavox.media.audio import read_audio
+from visavox.media import read_as
 from visavox.voice.codebooks import Cepstra, Codebook, Codebooks
 from visavox.voice.parts import total
 from visavox.voice.speech import find_speech
@@ -64,5 +65,5 @@ def test_stored_templates_keep_their_meaning(voice_model, matcher):
     """Before another model ships, move this one into the fixtures: galleries still carry it."""
     fixtures = Path(__file__).parent.parent / "fixtures"
     stored = np.load(fixtures / f"{voice_model.id}.npy")
-    now = matcher.extract(read_audio(fixtures / "format-1" / "visit.wav"))
+    now = matcher.extract(read_as(fixtures / "format-1" / "visit.wav", Audio))
     np.testing.assert_allclose(*matcher.score(now, np.stack([stored, now.vector])), rtol=0.01)

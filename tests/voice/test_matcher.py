@@ -5,14 +5,13 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pytest
 
-from visavox.core import Audio, InputError
+from visavox.core import Audio, InputError, load_matcher
 from visavox.demo.voices import speech
-from visavox.media.audio import read_audio
+from visavox.media import read_as
 from visavox.scoring.calibration import Calibration
 from visavox.scoring.policy import threshold
 from visavox.scoring.trials import Trials, pair_condition
 from visavox.training.voice.channels import Channel
-from visavox.voice.matcher import load_matcher
 
 TELEPHONE, NOISE = Channel(band_hz=(300, 3400)), Channel(snr_db=10)
 
@@ -97,7 +96,7 @@ def test_a_model_of_an_unknown_kind_is_refused(voice_model):
 def real_speech(shared):
     """Each of the 40 test speakers' enrolment, and two probes from other days."""
     folders = sorted(path.parent for path in shared.glob("data/speech/eval/*/enroll.flac"))
-    return [[read_audio(folder / f"{name}.flac") for name in ("enroll", "probe1", "probe2")] for folder in folders]
+    return [[read_as(folder / f"{name}.flac", Audio) for name in ("enroll", "probe1", "probe2")] for folder in folders]
 
 
 @pytest.fixture(scope="module")
@@ -125,15 +124,15 @@ def test_strangers_who_share_a_channel_keep_the_rate(matcher, real_speech, evide
 
 def test_every_encoding_names_the_same_person(shared, matcher, real_people, evidence):
     other_day = sorted(shared.glob("data/speech/train/ls1688/*.opus"))[-4:]
-    speaker = matcher.pool([matcher.extract(read_audio(path)) for path in other_day])
-    probes = [matcher.extract(read_audio(path)) for path in sorted(shared.glob("data/formats/audio/one_speaker/*"))]
+    speaker = matcher.pool([matcher.extract(read_as(path, Audio)) for path in other_day])
+    probes = [matcher.extract(read_as(path, Audio)) for path in sorted(shared.glob("data/formats/audio/one_speaker/*"))]
     assert evidence(probes, [speaker, *real_people]).argmax(axis=1).tolist() == [0] * 15
     assert sum(probe.condition == "narrowband" for probe in probes) == 3
 
 
 def test_grid_speakers_are_told_apart_in_their_one_studio(shared, matcher, evidence):
     clips = [
-        [matcher.extract(read_audio(path)) for path in sorted(shared.glob(f"data/video/grid/{name}/*.webm"))]
+        [matcher.extract(read_as(path, Audio)) for path in sorted(shared.glob(f"data/video/grid/{name}/*.webm"))]
         for name in ("s1", "s2", "s4", "s29")
     ]
     ratios = evidence([probe for own in clips for probe in own[3:]], [matcher.pool(own[:3]) for own in clips])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from visavox.voice.packing import Shrunk, pack, packed_cosines, packed_length, shrunk, unpack
+from visavox.voice.packing import ByteMatrix, in_bytes, pack, packed_cosines, packed_length, unpack
 
 
 @pytest.mark.parametrize("length", [60, 1000, 4865])
@@ -30,6 +30,6 @@ def test_a_shrunk_matrix_multiplies_as_the_matrix_does():
         random.normal(size=50),
         np.array([900, 1, 5]),
     )
-    kept = Shrunk(shrunk("matrix", matrix), "matrix")
+    kept = ByteMatrix(in_bytes("matrix", matrix), "matrix")
     assert (np.abs(kept.times(vector) - matrix @ vector) <= 0.15 * sizes).all()
     np.testing.assert_allclose(kept.mixed(weights), weights @ matrix, atol=0.03)

@@ -7,10 +7,9 @@ import pytest
 from onnx import numpy_helper, parser
 
 from visavox import Gallery
-from visavox.core import InputError, Model, UnusableCaptureError
+from visavox.core import InputError, Model, UnusableCaptureError, load_matcher
 from visavox.demo.voices import speech
 from visavox.voice import pretrained
-from visavox.voice.matcher import load_matcher
 from visavox.voice.pretrained import pretrained_model
 
 GRAPH = """<ir_version: 8, opset_import: ["" : 13]>

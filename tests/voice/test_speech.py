@@ -4,7 +4,7 @@ from scipy.signal import butter, resample_poly, sosfilt
 
 from visavox.core import Audio, UnusableCaptureError
 from visavox.demo.voices import speech
-from visavox.media.audio import read_audio
+from visavox.media import read_as
 from visavox.training.voice.channels import Channel
 from visavox.voice.speech import find_speech
 
@@ -63,7 +63,7 @@ def test_real_music_is_refused(shared):
     assert len(paths) == 4
     for path in paths:
         with pytest.raises(UnusableCaptureError, match="music"):
-            find_speech(read_audio(path))
+            find_speech(read_as(path, Audio))
 
 
 @pytest.mark.parametrize("gain", [1e-20, 1e-3, 3e4, 1e30])
@@ -89,7 +89,7 @@ def test_pieces_cover_the_speech_once():
 
 
 def test_short_real_sentences_pass_even_in_noise(shared):
-    clips = [read_audio(path).samples for path in sorted(shared.glob("data/video/grid/s*/*"))]
+    clips = [read_as(path, Audio).samples for path in sorted(shared.glob("data/video/grid/s*/*"))]
     assert len(clips) == 64
     for samples in clips:
         assert found_in(samples).seconds > 1

@@ -11,10 +11,10 @@ import typer
 
 from visavox.cli.options import JsonOption
 from visavox.cli.output import Exit, print_json, printable, progress_bar, remark
-from visavox.core import InputError, UnusableCaptureError
+from visavox.core import InputError, UnusableCaptureError, Video
 
 if TYPE_CHECKING:
-    from visavox.gallery.inspection import Finding, Inspection
+    from visavox.engine.inspection import Finding, Inspection
 
 
 def check(
@@ -40,15 +40,17 @@ def track(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a talking-face video into timed 3D landmarks."""
-    from visavox.gallery.inspection import describe
-    from visavox.gallery.preview import write_preview
-    from visavox.media.recordings import track_file
+    from visavox import media
+    from visavox.engine.inspection import describe
+    from visavox.lips.preview import write_preview
+    from visavox.media.refusal import naming
     from visavox.media.tracks import write_track
+    from visavox.media.video.tracking import track_video
 
     _check_outputs(video, [out, preview] if preview else [out])
     try:
-        with progress_bar() as progress:
-            found = track_file(video, progress)
+        with progress_bar() as progress, naming(video):
+            found = track_video(media.read_as(video, Video), progress)
     except UnusableCaptureError as error:
         remark(f"visavox: {video}: {error}")
         raise typer.Exit(Exit.INCONCLUSIVE) from error
@@ -71,9 +73,9 @@ def _check_outputs(video: Path, outputs: Sequence[Path]) -> None:
 
 
 def _inspect_all(sources: Sequence[Path]) -> list[Inspection]:
-    from visavox.gallery.inspection import Inspection, inspect
-    from visavox.gallery.recogniser import Recogniser
-    from visavox.gallery.workers import Workers
+    from visavox.datasets.workers import Workers
+    from visavox.engine.inspection import Inspection, inspect
+    from visavox.engine.recogniser import Recogniser
 
     inspections, paths = [], []
     for source in sources:
@@ -91,7 +93,7 @@ def _inspect_all(sources: Sequence[Path]) -> list[Inspection]:
 
 def _files_of(source: Path) -> list[Path]:
     from visavox import media
-    from visavox.evaluation.manifest import captures_in, is_manifest, read_rows
+    from visavox.datasets.manifest import captures_in, is_manifest, read_rows
 
     if source.is_dir() and not media.is_frame_folder(source):
         if not (found := list(captures_in(source))):

@@ -66,7 +66,7 @@ def _conclude(decision: Decision, as_json: bool) -> NoReturn:
 
 
 def _enroll_many(source: Path, gallery: Path, cluster: str | None, as_json: bool) -> None:
-    from visavox.evaluation.manifest import rows_for
+    from visavox.datasets.manifest import rows_for
     from visavox.gallery.batch import enroll_many
 
     people: dict[str, list[Path]] = {}

@@ -86,8 +86,8 @@ def fusion(
     as_json: JsonOption = False,
 ) -> None:
     """Repeat the face-and-voice paper's experiment: five p-rates by nine fusion rules."""
-    from visavox.evaluation.fusion_paper import run_experiment
-    from visavox.evaluation.report.fusion_paper import publish, rank1_table
+    from visavox.papers.fusion.experiment import run_experiment
+    from visavox.papers.fusion.report import publish, rank1_table
 
     with progress_bar() as progress:
         experiment = run_experiment(source, cluster, progress)

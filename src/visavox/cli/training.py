@@ -21,8 +21,8 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Fit a model, and its calibration, to your own people."""
-    from visavox.evaluation.manifest import rows_for
-    from visavox.gallery.workers import Workers
+    from visavox.datasets.manifest import rows_for
+    from visavox.datasets.workers import Workers
 
     if modality == Modality.LIPS:
         require("torch", "train")

@@ -1,40 +1,44 @@
 """The few shared types and the errors. Importing this loads nothing heavy, not even NumPy."""
 
-from visavox.core.decision import Candidate, Decision, Enrolment, Outcome
+from visavox.core.decision import Candidate, Decision, Enrolment, Outcome, SetAside
 from visavox.core.errors import (
     GalleryError,
     InputError,
     MissingExtraError,
+    ModelUnavailableError,
     UnknownPersonError,
     UnusableCaptureError,
     require,
 )
-from visavox.core.matching import Matcher, Template
-from visavox.core.model import Model
+from visavox.core.media import Audio, LipTrack, Medium, Scan, Video
+from visavox.core.modality import Declaration, Matcher, Modality, Template
+from visavox.core.model import Model, load_matcher
 from visavox.core.progress import Progress, no_progress
-from visavox.core.samples import Audio, Capture, LipTrack, Modality, Sample, Scan, SetAside
 
 __all__ = [
     "Audio",
     "Candidate",
-    "Capture",
     "Decision",
+    "Declaration",
     "Enrolment",
     "GalleryError",
     "InputError",
     "LipTrack",
     "Matcher",
+    "Medium",
     "MissingExtraError",
     "Modality",
     "Model",
+    "ModelUnavailableError",
     "Outcome",
     "Progress",
-    "Sample",
     "Scan",
     "SetAside",
     "Template",
     "UnknownPersonError",
     "UnusableCaptureError",
+    "Video",
+    "load_matcher",
     "no_progress",
     "require",
 ]

@@ -5,13 +5,22 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from visavox.core.samples import Modality, SetAside
+from visavox.core.modality import Modality
 
 
 class Outcome(StrEnum):
     MATCH = "match"
     NO_MATCH = "no_match"
     INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A readable capture that gave no evidence for a modality, and why."""
+
+    source: str
+    modality: Modality
+    reason: str
 
 
 @dataclass(frozen=True)

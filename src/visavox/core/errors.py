@@ -25,6 +25,10 @@ class GalleryError(InputError):
     """The gallery file cannot be opened, read or written. What was confirmed before is still in it."""
 
 
+class ModelUnavailableError(InputError):
+    """A pretrained model is not on this machine, and cannot be downloaded."""
+
+
 class UnusableCaptureError(Exception):
     """A readable capture holds nothing to recognise. The message is a short clause that a kiosk could show."""
 

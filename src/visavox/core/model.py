@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from visavox.core.errors import InputError
-from visavox.core.samples import Modality
+from visavox.core.modality import Matcher, Modality, load
 
 if TYPE_CHECKING:
     import numpy as np
@@ -41,11 +41,6 @@ class Model:
             digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
             digest.update(array.tobytes())
         return f"{self.kind}-{digest.hexdigest()[:12]}"
-
-    def unknown_kind(self) -> InputError:
-        """What a matcher raises for a model that it cannot read."""
-        cause = f"this version of Visavox does not know that kind of {self.modality} model; upgrade Visavox"
-        return InputError(self.id, cause)
 
     def to_bytes(self) -> bytes:
         import numpy as np
@@ -79,4 +74,11 @@ class Model:
 
     @classmethod
     def shipped(cls, modality: Modality) -> Model:
-        return cls.load(SHIPPED / f"{modality}.npz")
+        return cls.load(SHIPPED / str(Modality(modality).declaration.builtin))
+
+
+def load_matcher(model: Model) -> Matcher:
+    if model.kind not in (kinds := model.modality.declaration.kinds):
+        cause = f"this version of Visavox does not know that kind of {model.modality} model; upgrade Visavox"
+        raise InputError(model.id, cause)
+    return load(kinds[model.kind])(model)

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError, Modality, Progress, no_progress
+from visavox.datasets.manifest import Role, assign_roles, read_rows
+from visavox.datasets.workers import Workers
+from visavox.engine.recogniser import Recogniser
+from visavox.engine.settings import Settings
 from visavox.evaluation.comparing import compare_all
 from visavox.evaluation.features import Features, extract_features
 from visavox.evaluation.findings import Problem
-from visavox.evaluation.manifest import Role, assign_roles, read_rows
 from visavox.evaluation.protocol import Protocol
 from visavox.evaluation.refitting import Calibrations, Grid, fit_curves, merged
 from visavox.evaluation.run import choose_system, narrowed
 from visavox.evaluation.scores import FUSED, labelled
 from visavox.evaluation.tally import Tally
 from visavox.gallery.gallery import Gallery
-from visavox.gallery.recogniser import Recogniser
-from visavox.gallery.settings import Settings
-from visavox.gallery.workers import Workers
 from visavox.scoring import metrics
 from visavox.scoring.calibration import MIN_GENUINE, MIN_IMPOSTOR
 from visavox.scoring.fusion import person_folds

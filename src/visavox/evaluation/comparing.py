@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavox.core import Modality, Outcome, Progress, Template
+from visavox.datasets.workers import Workers
+from visavox.engine.deciding import decide, shortfall
+from visavox.engine.recogniser import EXHAUSTIVE_UP_TO, Extraction, Recogniser
+from visavox.engine.roster import Roster
+from visavox.engine.settings import Settings
 from visavox.evaluation.features import Features
 from visavox.evaluation.protocol import Attempt, Protocol
 from visavox.evaluation.scores import FUSED
 from visavox.evaluation.tally import Tally
-from visavox.gallery.deciding import decide, shortfall
-from visavox.gallery.recogniser import EXHAUSTIVE_UP_TO, Extraction, Recogniser
-from visavox.gallery.roster import Roster
-from visavox.gallery.settings import Settings
-from visavox.gallery.workers import Workers
 from visavox.scoring.policy import Evidence, fuse, judge, ranking
 
 Enrolled = Mapping[str, Mapping[Modality, Template]]

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 
 from visavox.core import InputError, Modality, Progress, Template
+from visavox.datasets.manifest import Role, Row, likely_modality
+from visavox.datasets.workers import Workers
+from visavox.engine.recogniser import Extraction, Recogniser
 from visavox.evaluation.cache import TemplateCache
 from visavox.evaluation.findings import Problem
-from visavox.evaluation.manifest import Role, Row, likely_modality
 from visavox.evaluation.protocol import Attempt, Protocol
 from visavox.gallery.batch import content_digest
-from visavox.gallery.recogniser import Extraction, Recogniser
-from visavox.gallery.workers import Workers
 
 _QUICK_TO_HASH = 5000  # files; fewer need no progress bar
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError
-from visavox.evaluation.corpora import expression_of
-from visavox.evaluation.manifest import Role, Row
+from visavox.datasets.corpora import expression_of
+from visavox.datasets.manifest import Role, Row
 from visavox.evaluation.scores import Pairs, labelled
-from visavox.media.text import Labels, column_key
+from visavox.media.tables import Labels, column_key
 
 
 @dataclass(frozen=True)

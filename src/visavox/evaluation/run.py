@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError, Modality, Model, Progress, no_progress
+from visavox.datasets.manifest import read_rows
+from visavox.datasets.workers import Workers
+from visavox.engine.recogniser import Recogniser
+from visavox.engine.settings import Settings
 from visavox.evaluation.analysis import Analysis
 from visavox.evaluation.cache import TemplateCache
 from visavox.evaluation.comparing import Comparisons, compare_all
 from visavox.evaluation.features import Features, extract_features
 from visavox.evaluation.findings import Findings, Problem
 from visavox.evaluation.joining import Joined
-from visavox.evaluation.manifest import read_rows
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.protocol import Protocol
 from visavox.evaluation.report.page import writing_to
 from visavox.evaluation.scores import FUSED, Scores
 from visavox.evaluation.trial_lists import read_trial_list
 from visavox.gallery.gallery import Gallery
-from visavox.gallery.recogniser import Recogniser
-from visavox.gallery.settings import Settings
-from visavox.gallery.workers import Workers
 
 _FEW_PEOPLE = 10
 _FOLDER_PROTOCOL = (

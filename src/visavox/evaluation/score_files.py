@@ -14,7 +14,7 @@ from visavox.core import InputError
 from visavox.evaluation.report.tables import unguard
 from visavox.evaluation.score_layouts import Layout, read_layout
 from visavox.evaluation.scores import UNNAMED, Pairs, Scores, labelled, pair_keys
-from visavox.media.text import Labels
+from visavox.media.tables import Labels
 
 _LIST_WORD = re.compile(
     r"(?<![a-z])(?:(genuines?|gen|true|targets?|mated|clients?|positives?|pos|gscores)"

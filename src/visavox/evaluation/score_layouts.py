@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visavox.media.text import Labels, Line, Table, column_key, is_number, read_table, to_number
+from visavox.media.tables import Labels, Line, Table, column_key, is_number, read_table, to_number
 
 _TRUE_WORDS = {"target", "tgt", "genuine", "true", "mated", "match", "same", "client", "yes"}
 _FALSE_WORDS = {"nontarget", "imp", "impostor", "imposter", "false", "nonmated", "nonmatch", "different", "no"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from visavox.media.text import Labels
+from visavox.media.tables import Labels
 
 FUSED = "fused"
 UNNAMED = "(unnamed)"  # in scores.csv, for trials that came without names

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from visavox.core import InputError
-from visavox.evaluation.corpora import name_file, stem_of
-from visavox.evaluation.manifest import Role, Row, captures_in, read_rows
+from visavox.datasets.corpora import name_file, stem_of
+from visavox.datasets.manifest import Role, Row, captures_in, read_rows
 from visavox.evaluation.protocol import Attempt, Protocol, TrialList
 from visavox.evaluation.score_layouts import read_layout
 

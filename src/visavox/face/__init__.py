@@ -1,1 +1,11 @@
-"""Recognition from 3D face shape: find the face, pose it, and compare surfaces."""
+"""The face's 3D shape."""
+
+from visavox.core import Declaration, Scan
+
+DECLARATION = Declaration(
+    takes={Scan: None},
+    kinds={"regional-icp": "visavox.face.matcher:FaceMatcher"},
+    builtin="face.npz",
+    sees="face",
+    picture="visavox.face.picture:draw",
+)

@@ -79,9 +79,3 @@ class FaceMatcher:
         scores = [self._regions.similarity(surface, surfaces) for surface in probe]
         best = np.maximum.reduceat(scores, np.cumsum(counts) - counts, axis=1).mean(axis=0)
         return best - self._settings["extra_scan_cost"] * np.log(counts)
-
-
-def load_matcher(model: Model) -> FaceMatcher:
-    if model.kind != KIND:
-        raise model.unknown_kind()
-    return FaceMatcher(model)

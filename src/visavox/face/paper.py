@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from visavox.core import Modality, Model, Scan
-from visavox.face import exact, grid
+from visavox.face import grid, point_icp
 from visavox.face.posing import Poser
 from visavox.face.sampling import even_pairs
 
@@ -20,14 +20,14 @@ class PaperFace:
 
     depth: np.ndarray  # (rows, columns), see `grid`
     probe_points: np.ndarray  # (points, 3) that move when this face is the probe
-    gallery_points: exact.Buckets  # that stay when it is in the gallery
+    gallery_points: point_icp.Buckets  # that stay when it is in the gallery
 
     @classmethod
     def from_depth(cls, depth: np.ndarray) -> "PaperFace":
         # Off the lattice: points on the gallery's own would hold point-to-point ICP at its starting pose.
         x, y = (2 * even_pairs(int((2 * CROP_MM / _PROBE_SPACING_MM) ** 2)) - 1) * CROP_MM
         points = np.stack([x, y, grid.depth_at(depth, x, y)], axis=1)[np.argsort(grid.cells_of(x, y), kind="stable")]
-        return cls(depth, points[np.linalg.norm(points, axis=1) < CROP_MM], exact.bucket(grid.points_of(depth)))
+        return cls(depth, points[np.linalg.norm(points, axis=1) < CROP_MM], point_icp.bucket(grid.points_of(depth)))
 
 
 def prepare(scan: Scan) -> PaperFace:
@@ -35,9 +35,9 @@ def prepare(scan: Scan) -> PaperFace:
     return PaperFace.from_depth(_poser().pose(scan).depth)
 
 
-def compare(probe: PaperFace, gallery: PaperFace, p_rate: float) -> exact.Registration:
+def compare(probe: PaperFace, gallery: PaperFace, p_rate: float) -> point_icp.Registration:
     """The registration: its E, and the distance and kept flag of each of `probe.probe_points`."""
-    return exact.register(probe.probe_points, gallery.gallery_points, p_rate)
+    return point_icp.register(probe.probe_points, gallery.gallery_points, p_rate)
 
 
 def error(probe: PaperFace, gallery: PaperFace, p_rate: float) -> float:

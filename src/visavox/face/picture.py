@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 from PIL import Image
 
-from visavox.core import Template
-from visavox.face import exact, grid, paper
+from visavox.core import Scan, Template
+from visavox.face import grid, paper, point_icp
 from visavox.face.paper import PaperFace
 
 _BLACK_AT_MM = 4.0
@@ -20,12 +20,16 @@ def deformation_image(probe: PaperFace, gallery: PaperFace, p_rate: float = 0.8)
     shown = np.sqrt(grid.X_MM**2 + grid.Y_MM**2 + probe.depth**2) < paper.CROP_MM
     points = grid.points_of(np.where(shown, probe.depth, np.nan)) @ pose[:, :3].T + pose[:, 3]
     # The finer gallery keeps its lattice from showing as a moire pattern.
-    pairs = exact.register(points, exact.bucket(_finely_sampled(gallery.depth)), p_rate, iterations=0)
+    pairs = point_icp.register(points, point_icp.bucket(_finely_sampled(gallery.depth)), p_rate, iterations=0)
     grey = 255 * (1 - np.minimum(pairs.distances_mm / _BLACK_AT_MM, 1))
     pixels = np.full((*shown.shape, 3), _BACKGROUND, np.uint8)
     pixels[shown] = np.where(pairs.kept[:, None], grey[:, None], _RED)
     size = (grid.COLUMNS * _PIXELS_PER_CELL, grid.ROWS * _PIXELS_PER_CELL)
     return Image.fromarray(pixels[::-1]).resize(size, Image.Resampling.BILINEAR)
+
+
+def draw(scan: Scan, probe: Template, reference: Template | None) -> dict[str, Image.Image]:
+    return {"deformation": template_image(probe, reference)} if reference else {}
 
 
 def template_image(probe: Template, reference: Template, p_rate: float = 0.8) -> Image.Image:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from visavox import media
 from visavox.core import GalleryError, InputError, Progress, no_progress
+from visavox.datasets.workers import Workers
+from visavox.engine.recogniser import Extraction, Recogniser
 from visavox.gallery.gallery import Gallery
 from visavox.gallery.names import enrolled_id
-from visavox.gallery.recogniser import Extraction, Recogniser
-from visavox.gallery.workers import Workers
 
 
 @dataclass

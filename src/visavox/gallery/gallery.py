@@ -21,10 +21,10 @@ from visavox.core import (
     Template,
     UnknownPersonError,
 )
-from visavox.gallery.deciding import decide, resembled, shortfall
+from visavox.engine.deciding import decide, resembled, shortfall
+from visavox.engine.recogniser import Extraction, Recogniser, Source
+from visavox.engine.settings import Settings
 from visavox.gallery.names import clean_name, enrolled_id
-from visavox.gallery.recogniser import Extraction, Recogniser, Source
-from visavox.gallery.settings import Settings
 from visavox.gallery.stored import MAX_SAMPLES, RosterCache, add_samples, load_roster, unpack
 from visavox.scoring.calibration import Calibration
 from visavox.store import AuditEntry, Database, Transaction

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from visavox.core import InputError, Modality, Template
-from visavox.gallery.blas import one_blas_thread
-from visavox.gallery.recogniser import Extraction, Recogniser
-from visavox.gallery.roster import Column, Roster
+from visavox.engine.blas import one_blas_thread
+from visavox.engine.recogniser import Extraction, Recogniser
+from visavox.engine.roster import Column, Roster
 from visavox.store import Packed, Transaction
 
 MAX_SAMPLES = 1000  # for one person and modality

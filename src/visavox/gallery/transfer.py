@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 
 from visavox.core import InputError, Modality
+from visavox.engine.recogniser import Extraction
 from visavox.gallery.gallery import Gallery
 from visavox.gallery.names import clean_name, enrolled_id
-from visavox.gallery.recogniser import Extraction
 from visavox.gallery.stored import add_samples, unpack
 from visavox.store import Packed, Transaction
 from visavox.store.database import new_private_file

@@ -56,9 +56,3 @@ class LipMatcher:
     def _features(self, window: Description) -> np.ndarray:
         (embedding,) = self._network.run(None, {GRAPH_INPUT: window.motion[None]})
         return np.concatenate([embedding[0], window.mean])
-
-
-def load_matcher(model: Model) -> LipMatcher:
-    if model.kind != KIND:
-        raise model.unknown_kind()
-    return LipMatcher(model)

@@ -9,8 +9,8 @@ import numpy as np
 
 from visavox.core import LipTrack, Scan
 from visavox.media import limits
+from visavox.media.canonical import LAYOUTS, sensor_of
 from visavox.media.refusal import RefusalError, cut_short, excerpt, library_reading
-from visavox.media.samples import LAYOUTS, sensor_of
 
 _CLOUD_WIDTHS = range(3, 11)  # x, y, z, then perhaps normals and colours
 _SMALLEST_RANGE_IMAGE = 120  # pixels a side

@@ -1,6 +1,5 @@
 """Sound, from a file or an array, to mono float32 at 16 kHz. Both go through one resampler."""
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from numbers import Real
@@ -10,17 +9,12 @@ import numpy as np
 
 from visavox.core import Audio
 from visavox.media import limits
-from visavox.media.reading import read_one
+from visavox.media.canonical import numbers
 from visavox.media.refusal import RefusalError
-from visavox.media.samples import numbers
 
 RATE = 16_000
 _LOWEST_RATE = 1_000
 _BLOCK = 1 << 16  # samples a channel
-
-
-def read_audio(path: str | os.PathLike[str]) -> Audio:
-    return read_one(path, Audio)
 
 
 def canonical_audio(audio: Audio) -> Audio:

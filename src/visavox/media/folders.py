@@ -80,7 +80,7 @@ def _holds_capture(path: Path, found: Format) -> bool:
 
         return is_depth_image(path)
     if found is Format.TABLE:
-        from visavox.media.tables import holds_coordinates
+        from visavox.media.clouds import holds_coordinates
 
         return path.suffix.lower() in _TABLE_SUFFIXES and holds_coordinates(path)
     if found is Format.RECORDING:

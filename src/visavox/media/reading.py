@@ -1,78 +1,58 @@
 """One way in for every capture. A reader is imported when a file first needs it, to keep a cold start short."""
 
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import TypeVar
 
-from visavox.core import (
-    Audio,
-    Capture,
-    InputError,
-    LipTrack,
-    Modality,
-    Progress,
-    Sample,
-    Scan,
-    SetAside,
-    UnusableCaptureError,
-    no_progress,
-)
+from visavox.core import Audio, InputError, LipTrack, Medium, Scan, Video
 from visavox.media.formats import Format, detect
 from visavox.media.refusal import RefusalError, naming
 
-Source = str | os.PathLike[str] | Sample
-Kind = TypeVar("Kind", Scan, Audio, LipTrack)
+Source = str | os.PathLike[str] | Medium
+Kind = TypeVar("Kind", bound=Medium)
 
-_NOUNS = {Scan: "3D scan", Audio: "sound", LipTrack: "lip track"}
+_NOUNS = {Scan: "3D scan", Audio: "sound", LipTrack: "lip track", Video: "video"}
 
 
 def name_of(source: Source) -> str:
     """What messages call a source."""
+    if isinstance(source, Video):
+        return str(source.path)
     return os.fspath(source) if isinstance(source, str | os.PathLike) else f"<{type(source).__name__} in memory>"
 
 
-def read(
-    source: Source, modalities: Collection[Modality] = tuple(Modality), progress: Progress = no_progress
-) -> Capture:
-    """The canonical samples of the wanted modalities in a file or an in-memory sample."""
+def read(source: Source) -> Medium:
+    """What a file holds, or a medium from memory, in its canonical form."""
     name = name_of(source)
     with naming(name):
-        if isinstance(source, Sample):
-            found: list[Sample | SetAside] = [_canonical(source)]
-        elif isinstance(source, str | os.PathLike):
-            found = _read_file(name, modalities, progress)
-        else:
-            raise RefusalError("give a path, or wrap an array in Scan, Audio or LipTrack")
-    wanted = [item for item in found if item.modality in modalities]
-    samples = tuple(item for item in wanted if not isinstance(item, SetAside))
-    return Capture(name, samples, tuple(item for item in wanted if isinstance(item, SetAside)))
+        if isinstance(source, Medium):
+            return _canonical(source)
+        if isinstance(source, str | os.PathLike):
+            return _read_file(name)
+        raise RefusalError("give a path, or wrap an array in Scan, Audio or LipTrack")
 
 
-def read_one(path: str | os.PathLike[str], kind: type[Kind]) -> Kind:
-    """A file's sample of one kind, or `InputError` if it gives none."""
-    capture = read(path, [kind.modality])
-    for sample in capture.samples:
-        if isinstance(sample, kind):
-            return sample
-    raise InputError(path, capture.set_aside[0].reason if capture.set_aside else f"it holds no {_NOUNS[kind]}")
+def read_as(path: str | os.PathLike[str], kind: type[Kind]) -> Kind:
+    """A file's medium of one kind, or `InputError`. A video's sound counts as its audio."""
+    medium = read(path)
+    found = medium.sound if isinstance(medium, Video) and kind is Audio else medium
+    if not isinstance(found, kind):
+        raise InputError(path, f"it holds no {_NOUNS[kind]}")
+    return found
 
 
-def _read_file(name: str, modalities: Collection[Modality], progress: Progress) -> list[Sample | SetAside]:
+def _read_file(name: str) -> Medium:
     if not name or "\0" in name:
         raise RefusalError("not a file name")
     found = detect(Path(name))
     if found is Format.RECORDING:
         from visavox.media.recordings import read_recording
 
-        return read_recording(name, modalities, progress)
-    try:
-        sample = _geometry(Path(name), found)
-    except UnusableCaptureError as error:  # only a track can be read and yet be of several people
-        return [SetAside(name, Modality.LIPS, str(error))]
-    if isinstance(sample, Scan) and sample.points.size == 0 and found not in (Format.PNG, Format.ABS, Format.BNT):
+        return read_recording(Path(name))
+    medium = _geometry(Path(name), found)
+    if isinstance(medium, Scan) and medium.points.size == 0 and found not in (Format.PNG, Format.ABS, Format.BNT):
         raise RefusalError("it holds no points")  # a range image with no reading is a capture, though a useless one
-    return [_canonical(sample)]
+    return _canonical(medium)
 
 
 def _geometry(path: Path, found: Format) -> Scan | LipTrack:
@@ -81,9 +61,9 @@ def _geometry(path: Path, found: Format) -> Scan | LipTrack:
 
         return arrays.read_npy(path) if found is Format.NPY else arrays.read_npz(path)
     if found in (Format.TABLE, Format.FRAMES):
-        from visavox.media import tables
+        from visavox.media import clouds
 
-        return tables.read_delimited(path) if found is Format.TABLE else tables.read_frame_folder(path)
+        return clouds.read_delimited(path) if found is Format.TABLE else clouds.read_frame_folder(path)
     if found is Format.PNG:
         from visavox.media.depth import read_depth
 
@@ -93,11 +73,13 @@ def _geometry(path: Path, found: Format) -> Scan | LipTrack:
     return parse_scan(path.read_bytes(), found)
 
 
-def _canonical(sample: Sample) -> Sample:
-    if isinstance(sample, Audio):
+def _canonical(medium: Medium) -> Medium:
+    if isinstance(medium, Video):
+        return medium
+    if isinstance(medium, Audio):
         from visavox.media.audio import canonical_audio
 
-        return canonical_audio(sample)
-    from visavox.media.samples import canonical_scan, canonical_track
+        return canonical_audio(medium)
+    from visavox.media.canonical import canonical_scan, canonical_track
 
-    return canonical_scan(sample) if isinstance(sample, Scan) else canonical_track(sample)
+    return canonical_scan(medium) if isinstance(medium, Scan) else canonical_track(medium)

@@ -3,13 +3,11 @@
 import codecs
 import gzip
 import io
-import os
 from collections.abc import Callable
 
 from visavox.core import Scan
 from visavox.media import corpora, glb, limits, meshes, ply
 from visavox.media.formats import HEAD_BYTES, Format, format_of
-from visavox.media.reading import read_one
 from visavox.media.refusal import RefusalError, library_reading
 
 _PARSERS: dict[Format, Callable[[bytes], Scan]] = {
@@ -22,10 +20,6 @@ _PARSERS: dict[Format, Callable[[bytes], Scan]] = {
     Format.BNT: corpora.parse_bnt,
     Format.VRML: corpora.parse_vrml,
 }
-
-
-def read_scan(path: str | os.PathLike[str]) -> Scan:
-    return read_one(path, Scan)
 
 
 def parse_scan(content: bytes, found: Format) -> Scan:

@@ -1,128 +1,285 @@
-"""Delimited text: a cloud (XYZ, CSV), OpenFace's output, or one frame of a folder of landmark frames."""
+"""The one reader of delimited text, as programs, spreadsheets and people save it."""
 
+import csv
+import math
+import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from visavox.core import LipTrack, Scan, UnusableCaptureError
-from visavox.media import limits
-from visavox.media.folders import checked_frame_files, lip_indices_file
-from visavox.media.numerals import as_indices, parse_numbers
-from visavox.media.refusal import RefusalError, naming
-from visavox.media.samples import sensor_of
-from visavox.media.text import Table, is_number, read_table
+from visavox.core import InputError
 
-_OPENFACE_COLUMNS = [f"{axis}_{landmark}" for landmark in range(68) for axis in "XYZ"]
-_LONGEST_LINE = 1 << 15  # bytes; OpenFace writes about 8,000
-_FRAME_RATE = 30  # a Kinect's, and the default where a track has no times
-_AXIS_HEADING = re.compile(r"\W*(?:(?:points?|pos|position|vertex|coord)[\W_]*)?([xyz])(?:[\W_]+(?:m|cm|mm))?\W*")
+HEAD_LINES = 60  # the layout is settled on these, so a title and the header must lie within them
+_HEAD_LINE_CHARACTERS = 1 << 21
+_BLOCK_CHARACTERS = 1 << 20
+_NUMBER = re.compile(r"[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
 
 
-def read_delimited(path: Path) -> Scan | LipTrack:
-    table, lines = _table(path)
-    if _is_openface(table):
-        limits.FRAMES.check(lines - 1)
-        return _openface_track(table)
-    if len(table.sample) > 1 and len(table.sample[0].cells) == 1:  # some exporters lead with the number of points
-        table = replace(table, sample=table.sample[1:])
-    return Scan(table.numbers(_axis_columns(table)))
+class Line(NamedTuple):
+    number: int  # from 1, as an editor counts
+    cells: list[str]
 
 
-def holds_coordinates(path: Path) -> bool:
-    table, _ = _table(path)
-    return _is_openface(table) or bool(_axis_columns(table))
+class Labels(NamedTuple):
+    """A column of text: row i holds `names[codes[i]]`. Names come in order of first appearance."""
+
+    codes: np.ndarray  # (rows,) int32
+    names: list[str]
 
 
-def read_frame_folder(folder: Path) -> LipTrack:
-    """Frames are timed by their numbers, so a missing file leaves a gap."""
-    files = checked_frame_files(folder)
-    frames = [_frame(file) for _, file in files]
-    for frame, (_, file) in zip(frames, files, strict=True):
-        if len(frame) != len(frames[0]):
-            raise RefusalError(f"{file.name} has {len(frame):,} points, and {files[0][1].name} has {len(frames[0]):,}")
-    points = np.stack(frames)
-    track = LipTrack(points, np.array([number for number, _ in files]) / _FRAME_RATE, sensor_of(points))
-    listed = lip_indices_file(folder)
-    return with_lip_indices(track, _listed_indices(listed)) if listed and points.shape[1] != 200 else track
+class Columns(NamedTuple):
+    lines: np.ndarray  # (rows,) line numbers
+    numbers: np.ndarray  # (rows, numeric columns) float64; NaN where a cell is empty, "NA" or "nan"
+    labels: list[Labels]
 
 
-def with_lip_indices(track: LipTrack, indices: Sequence[int] | np.ndarray) -> LipTrack:
-    """The user's own choice of 200 landmarks, which then stand as the lip lattice."""
-    chosen, landmarks = np.asarray(indices), track.points.shape[1]
-    if chosen.shape != (200,) or chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= landmarks:
-        raise RefusalError(f"the lip indices must be 200 whole numbers from 0 to {landmarks - 1}")
-    return LipTrack(track.points[:, chosen], track.times, track.source)
+@dataclass(frozen=True)
+class Table:
+    """A file's layout and first rows. The rest is read on demand, in memory linear in what is asked for."""
+
+    path: Path
+    separator: str  # " " stands for any run of blanks
+    titles: list[Line]  # the rows above the header or the data
+    header: Line | None
+    sample: list[Line]  # the first rows of data, at least one
+    width: int
+    decimal_comma: bool
+
+    def find(self, *names: str) -> int | None:
+        """The column headed by the first of these names that is there, whatever its case and punctuation."""
+        keys = [column_key(cell) for cell in self.header.cells] if self.header else []
+        for key in map(column_key, names):
+            if self.header and keys.count(key) > 1:
+                raise self.error(self.header.number, f"two columns are headed {self.header.cells[keys.index(key)]!r}")
+            if key in keys:
+                return keys.index(key)
+        return None
+
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(self.path, f"line {line}: {cause}")
+
+    def rows(self) -> Iterator[Line]:
+        """Every row of data, padded to the table's width."""
+        with self._body() as file:
+            for line in _split(file, self.separator, self.sample[0].number):
+                self._check_width(line, needed=0)
+                yield Line(line.number, (line.cells + [""] * self.width)[: self.width])
+
+    def numbers(self, columns: Sequence[int] | None = None) -> np.ndarray:
+        """(rows, columns) float64, of every column by default."""
+        return self.columns(range(self.width) if columns is None else columns).numbers
+
+    def columns(self, numeric: Sequence[int], text: Sequence[int] = ()) -> Columns:
+        """Whole columns, read a block at a time."""
+        codebooks: list[dict[str, int]] = [defaultdict(count().__next__) for _ in text]
+        lines, numbers, codes = [], [], []
+        for first, block in self._blocks():
+            parsed = self._parse_plain(first, block, numeric, text) or self._parse(first, block, numeric, text)
+            lines.append(parsed[0])
+            numbers.append(parsed[1])
+            pairs = zip(codebooks, parsed[2], strict=True)
+            codes.append([np.fromiter(map(book.__getitem__, cells), np.int32, len(cells)) for book, cells in pairs])
+        labels = [_labels(np.concatenate([block[i] for block in codes]), book) for i, book in enumerate(codebooks)]
+        return Columns(np.concatenate(lines), np.concatenate(numbers), labels)
+
+    def number(self, line: int, cell: str) -> float:
+        if cell.casefold() in _MISSING:
+            return math.nan
+        if not is_number(cell):
+            raise self.error(line, f"{cell[:40]!r} is not a number")
+        if ("." if self.decimal_comma else ",") in cell:
+            raise self.error(line, f"{cell!r} is ambiguous: write decimals with a point, and no thousands separator")
+        return to_number(cell)
+
+    @contextmanager
+    def _body(self) -> Iterator[TextIO]:
+        with _opened(self.path) as file:
+            for _ in range(self.sample[0].number - 1):
+                file.readline()
+            yield file
+
+    def _blocks(self) -> Iterator[tuple[int, str]]:
+        first = self.sample[0].number
+        with self._body() as file:
+            while block := file.read(_BLOCK_CHARACTERS) + file.readline():
+                yield first, block
+                first += block.count("\n")
+
+    def _parse_plain(
+        self, first: int, block: str, numeric: Sequence[int], text: Sequence[int]
+    ) -> tuple[np.ndarray, np.ndarray, list[list[str]]] | None:
+        """NumPy's parser, ten times faster than ours; None for a block that needs a closer look."""
+        if self.decimal_comma or "#" in block or not block.strip():
+            return None
+        lines, wanted = block.removesuffix("\n").split("\n"), set(numeric)
+        fields = [(str(column), "f8" if column in wanted else "O") for column in range(self.width)]
+        try:
+            rows = np.loadtxt(lines, fields, None, self.separator.strip(" ") or None, quotechar='"', ndmin=1)
+        except ValueError:
+            return None
+        if len(rows) != len(lines) or not numeric:
+            return None
+        numbers = np.stack([rows[str(column)] for column in numeric], axis=1)
+        return np.arange(first, first + len(rows), dtype=np.int32), numbers, [rows[str(c)].tolist() for c in text]
+
+    def _parse(
+        self, first: int, block: str, numeric: Sequence[int], text: Sequence[int]
+    ) -> tuple[np.ndarray, np.ndarray, list[list[str]]]:
+        lines = list(_split((line + "\n" for line in block.split("\n")), self.separator, first))
+        needed = max([*numeric, *text]) + 1
+        for line in lines:
+            self._check_width(line, needed)
+        numbers = [self.number(line.number, line.cells[column]) for line in lines for column in numeric]
+        return (
+            np.array([line.number for line in lines], np.int32),
+            np.reshape(numbers, (len(lines), len(numeric))),
+            [[line.cells[column] for line in lines] for column in text],
+        )
+
+    def _check_width(self, line: Line, needed: int) -> None:
+        if any(line.cells[self.width :]) or len(line.cells) < needed:
+            raise self.error(line.number, f"{_filled_width(line)} columns, where the table has {self.width}")
 
 
-def _listed_indices(path: Path) -> np.ndarray:
-    with naming(path):
-        limits.FILE_BYTES.check(path.stat().st_size)
-        text = path.read_text("utf-8-sig", errors="replace")
-        return as_indices(parse_numbers(re.sub(r"#.*|[\[\],;]", " ", text).encode()))
+def read_table(path: str | os.PathLike[str], headed_by: Sequence[str] = ()) -> Table:
+    """A UTF-8 table split by tabs, semicolons, commas, bars or blanks. Titles, comments and empty rows are skipped.
+
+    The header is the first row that holds any name in `headed_by`, or else a full row of words above the numbers.
+    """
+    path = Path(path)
+    with _opened(path) as file:
+        head = list(islice(iter(lambda: file.readline(_HEAD_LINE_CHARACTERS), ""), HEAD_LINES))
+        separator = _separator(head)
+        lines = list(_split(head, separator, 1))
+    if not lines:
+        raise InputError(path, "the file holds no rows")
+    header, sample = _named_header(lines, headed_by) or _header_above_numbers(lines)
+    if not sample:
+        raise InputError(path, "the file holds a header and no rows")
+    width = _filled_width(header) if header else _usual_width(sample)
+    if header and _usual_width(sample) == width + 1 and not headed_by:  # R leaves out the heading of its row names
+        header, width = Line(header.number, ["", *header.cells]), width + 1
+    titles = [line for line in lines if line.number < (header or sample[0]).number]
+    return Table(path, separator, titles, header, sample, width, _has_decimal_commas(sample, separator))
 
 
-def _frame(path: Path) -> np.ndarray:
-    with naming(path):
-        table, _ = _table(path)
-        return table.numbers(_axis_columns(table))
+def column_key(name: str) -> str:
+    """A heading without its case, blanks and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
-def _table(path: Path) -> tuple[Table, int]:
-    """The table and its number of line breaks, which are counted first as that is quick."""
-    lines = 0
-    with path.open("rb") as file:
-        while block := file.read(_LONGEST_LINE):
-            breaks = block.count(b"\n") or block.count(b"\r")
-            if not breaks and len(block) == _LONGEST_LINE:
-                raise RefusalError(f"a line is over {_LONGEST_LINE:,} bytes long; write one point a line")
-            limits.POINTS.check((lines := lines + breaks) - 1)
-    return read_table(path), lines
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(_plain(cell)) is not None
 
 
-def _axis_columns(table: Table) -> list[int]:
-    """The columns headed x, y and z; or, with no such headings, the first three."""
-    headings = [_AXIS_HEADING.fullmatch(cell.lower()) for cell in table.header.cells] if table.header else []
-    axes = [heading and heading[1] for heading in headings]
-    if all(axes.count(axis) == 1 for axis in "xyz"):
-        return [axes.index(axis) for axis in "xyz"]
-    if table.width < 3 or not any(_looks_like_point(line.cells) for line in table.sample):
-        raise RefusalError("a table whose rows are not x, y and z")
-    if table.width > 3 and (table.header or _counts_rows(table)):
-        raise RefusalError(f"it is not clear which of its {table.width} columns are x, y and z; head them so")
-    if table.width > 12:
-        raise RefusalError(f"a table of {table.width} columns is neither a cloud (x, y, z) nor OpenFace's output")
-    return [0, 1, 2]
+def to_number(cell: str) -> float:
+    """Of a cell that `is_number`; a comma is a decimal mark."""
+    return float(_plain(cell).replace(",", "."))
 
 
-def _looks_like_point(cells: list[str]) -> bool:
-    """One faulty cell is let through, for the table's reader to name."""
-    return is_number(cells[0]) and any(map(is_number, cells[1:3]))
+def _plain(cell: str) -> str:
+    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
 
 
-def _counts_rows(table: Table) -> bool:
-    firsts = [line.cells[0] for line in table.sample]
-    return len(firsts) > 3 and any(firsts == [str(start + row) for row in range(len(firsts))] for start in (0, 1))
+def _clean(cell: str) -> str:
+    return cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
 
 
-def _is_openface(table: Table) -> bool:
-    return table.header is not None and not {"X_0", "x_0"}.isdisjoint(table.header.cells)
+def _labels(codes: np.ndarray, spellings: Iterable[str]) -> Labels:
+    """Spellings that differ only by outer blanks or the encoding of accents become one name."""
+    names: dict[str, int] = {}
+    merged = np.array([names.setdefault(_clean(spelling), len(names)) for spelling in spellings], np.int32)
+    return Labels(merged[codes], list(names))
 
 
-def _openface_track(table: Table) -> LipTrack:
-    # Case matters here: x_0 is a pixel, and X_0 is in mm.
-    headings = {cell: column for column, cell in enumerate(table.header.cells if table.header else ())}
-    if missing := [name for name in _OPENFACE_COLUMNS if name not in headings]:
-        raise RefusalError(f"OpenFace's output without 3D landmarks (no column {missing[0]}); run it with -3Dfp")
-    extras = {name: column for name in ("success", "timestamp", "face_id") if (column := table.find(name)) is not None}
-    values = table.numbers([*(headings[name] for name in _OPENFACE_COLUMNS), *extras.values()])
-    named = dict(zip(extras, values[:, len(_OPENFACE_COLUMNS) :].T, strict=True))
-    tracked = named.get("success", np.ones(len(values))) > 0
-    if "face_id" in named and len(np.unique(named["face_id"][tracked])) > 1:
-        raise UnusableCaptureError("more than one face in view")
-    times = named.get("timestamp", np.zeros(len(values)))
-    if not times.any():  # OpenFace writes zeros for a sequence of pictures
-        times = np.arange(len(values)) / _FRAME_RATE
-    return LipTrack(values[tracked, : len(_OPENFACE_COLUMNS)].reshape(-1, 68, 3), times[tracked], "openface")
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise InputError(path, 'not UTF-8 text: save it again as "CSV UTF-8"') from error
+    except csv.Error as error:
+        raise InputError(path, f"not a table of text: {error}") from error
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+
+
+def _split(text: Iterable[str], separator: str, first: int) -> Iterator[Line]:
+    """The rows that hold something."""
+    if separator == " ":
+        text = (" ".join(line.split()) for line in text)
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    number = first
+    for row in reader:
+        cells = [_clean(cell) for cell in row]
+        if any(cells) and cells[0] != "#" and not cells[0].startswith(("# ", "```")):
+            yield Line(number, cells)
+        number = first + reader.line_num
+
+
+def _filled_width(line: Line) -> int:
+    return max(column for column, cell in enumerate(line.cells) if cell) + 1
+
+
+def _usual_width(lines: Sequence[Line]) -> int:
+    widths = Counter(map(_filled_width, lines))
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _separator(head: Sequence[str]) -> str:
+    """The first candidate that splits most of the later lines, which are past any title."""
+    filled = [line.strip() for line in head if line.strip()]
+    later = filled[len(filled) // 2 :]
+    # In "1 0,25" the comma is a decimal mark.
+    decimal_only = all(len(words := line.split()) > 1 and _commas_are_decimal(words) for line in later)
+    for separator in "\t;|" if decimal_only else "\t;,|":
+        splitting = sum(separator in re.sub(r'"[^"]*"', "", line) for line in later)
+        if 2 * splitting > len(later):
+            return separator
+    return " "
+
+
+def _commas_are_decimal(words: Sequence[str]) -> bool:
+    return all(is_number(word) and word[0] != "," != word[-1] for word in words if "," in word)
+
+
+def _named_header(lines: list[Line], names: Sequence[str]) -> tuple[Line, list[Line]] | None:
+    keys = set(map(column_key, names))
+    hits = [len(keys.intersection(map(column_key, line.cells))) if keys else 0 for line in lines]
+    best = hits.index(max(hits))  # a title may hold one of the names too
+    return (lines[best], lines[best + 1 :]) if hits[best] else None
+
+
+def _header_above_numbers(lines: list[Line]) -> tuple[Line | None, list[Line]]:
+    """Data starts at the first row with a number where the later rows have theirs; rows of words alone are all data."""
+    later = lines[len(lines) // 2 :]
+    tally = Counter(column for line in later for column, cell in enumerate(line.cells) if is_number(cell))
+    numeric = [column for column, rows in tally.items() if 2 * rows > len(later)]
+    for start, line in enumerate(lines):
+        cells = [line.cells[column] for column in numeric if column < len(line.cells)]
+        if any(is_number(cell) or (cell and cell.casefold() in _MISSING) for cell in cells):
+            above = lines[start - 1] if start else None
+            full = above and sum(map(bool, above.cells)) >= sum(map(bool, line.cells)) - 1
+            return (above if above and full and _fits(above, _usual_width(later)) else None), lines[start:]
+    return None, lines
+
+
+def _fits(header: Line, width: int) -> bool:
+    return _filled_width(header) == width or _filled_width(header) == width - 1 > 1
+
+
+def _has_decimal_commas(sample: Sequence[Line], separator: str) -> bool:
+    """A spreadsheet splits by semicolons because its decimals have commas. Elsewhere, 1,234 alone settles nothing."""
+    cells = (cell for line in sample for cell in line.cells if "," in cell and is_number(cell))
+    return any(separator == ";" or not _THOUSANDS.fullmatch(cell) for cell in cells)

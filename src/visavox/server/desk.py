@@ -13,13 +13,13 @@ from fastapi import UploadFile
 
 from visavox import media
 from visavox.core import Decision, GalleryError, Modality, Outcome, UnknownPersonError
+from visavox.datasets.workers import core_count
 from visavox.demo import faces, lips, voices
+from visavox.engine.deciding import decide
+from visavox.engine.recogniser import Extraction
+from visavox.engine.roster import Roster
 from visavox.face.picture import template_image
-from visavox.gallery.deciding import decide
 from visavox.gallery.gallery import Gallery
-from visavox.gallery.recogniser import Extraction
-from visavox.gallery.roster import Roster
-from visavox.gallery.workers import core_count
 from visavox.server.pictures import pictures
 from visavox.server.uploads import saved
 

@@ -1,1 +1,20 @@
-"""Voice: find the speech in a recording, embed it, and compare embeddings."""
+"""The voice."""
+
+from visavox.core import Audio, Declaration, UnusableCaptureError, Video
+
+DECLARATION = Declaration(
+    takes={Audio: None, Video: "visavox.voice:sound_of"},
+    kinds={
+        "voice-codebooks": "visavox.voice.matcher:codebook_matcher",
+        "voice-supervectors": "visavox.voice.matcher:supervector_matcher",
+        "voice-onnx": "visavox.voice.pretrained:PretrainedMatcher",
+    },
+    builtin="voice.npz",
+    veto=0.98,
+)
+
+
+def sound_of(video: Video) -> Audio:
+    if video.sound is None:
+        raise UnusableCaptureError("the video has no sound")
+    return video.sound

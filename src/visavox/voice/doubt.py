@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from visavox.voice.packing import Shrunk
+from visavox.voice.packing import ByteMatrix
 
 
 class Doubt:
@@ -18,7 +18,7 @@ class Doubt:
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         self._settings = settings
         self._mean = arrays["mean"]
-        self._sphering = Shrunk(arrays, "sphering")  # gives a training piece a mean square length of 1
+        self._sphering = ByteMatrix(arrays, "sphering")  # gives a training piece a mean square length of 1
         self._fleeting = float(arrays["fleeting"])  # the share of that which averages out over several pieces
         self._degradation = arrays["degradation"]  # logistic weights on the sphered vector, then the offset
 

@@ -6,29 +6,25 @@ import numpy as np
 
 from visavox.core import Audio, Matcher, Model, Template
 from visavox.voice import codebooks, supervectors
-from visavox.voice.conditions import NARROWBAND, WIDEBAND, Heard
 from visavox.voice.doubt import Doubt
 from visavox.voice.packing import pack, packed_cosines, packed_length, unpack
 from visavox.voice.parts import Cohort, FrontEnd, Whitener, arrays_of, total
+from visavox.voice.quality import NARROWBAND, WIDEBAND, SpeechQuality
 from visavox.voice.speech import find_speech
 
 _BANDS = (WIDEBAND, NARROWBAND)
 # A vector holds what was heard, signs of doubt, the cohort's mean and spread in each band, then the packed parts.
-_SIGNS = slice(Heard.LENGTH, Heard.LENGTH + Doubt.SIGNS)
+_SIGNS = slice(SpeechQuality.LENGTH, SpeechQuality.LENGTH + Doubt.SIGNS)
 _STATISTICS = _SIGNS.stop
 _PARTS = _STATISTICS + 4
 
 
-def load_matcher(model: Model) -> Matcher:
-    if model.kind == codebooks.KIND:
-        return VoiceMatcher(model, codebooks.Codebooks(model))
-    if model.kind == supervectors.KIND:
-        return VoiceMatcher(model, supervectors.Supervectors(model))
-    from visavox.voice import pretrained
+def codebook_matcher(model: Model) -> Matcher:
+    return VoiceMatcher(model, codebooks.Codebooks(model))
 
-    if model.kind == pretrained.KIND:
-        return pretrained.PretrainedMatcher(model)
-    raise model.unknown_kind()
+
+def supervector_matcher(model: Model) -> Matcher:
+    return VoiceMatcher(model, supervectors.Supervectors(model))
 
 
 class VoiceMatcher:
@@ -55,14 +51,14 @@ class VoiceMatcher:
         raw = self._front_end.vectors(total(map(self._front_end.sums, pieces)), len(pieces))
         signs = self._doubt.signs(raw[self._front_end.ambience], len(speech.frames) / self._piece_frames)
         parts = {name: whiten(raw[name]) for name, whiten in self._whiteners.items()}
-        return self._template(Heard.of(speech), signs, parts)
+        return self._template(SpeechQuality.of(speech), signs, parts)
 
     def pool(self, templates: Sequence[Template]) -> Template:
         if len(templates) == 1:
             return templates[0]
         vectors = sorted((each.vector for each in templates), key=np.ndarray.tobytes)  # rounding must not see the order
-        heard = [Heard.from_vector(vector) for vector in vectors]
-        pooled = Heard.pooled(heard)
+        heard = [SpeechQuality.from_vector(vector) for vector in vectors]
+        pooled = SpeechQuality.pooled(heard)
         parts = {}
         for name, span in self._spans.items():
             any_band = name in self._weights[NARROWBAND] or pooled.narrowband
@@ -82,12 +78,12 @@ class VoiceMatcher:
             score = self._weighted(cosines, band)
             sides = (probe.vector[column : column + 2], vectors[:, column : column + 2].T)
             normalised.append(sum((score - mean) / spread for mean, spread in sides) / 2)
-        one, other = Heard.from_vector(probe.vector), Heard.from_vector(vectors.T)
+        one, other = SpeechQuality.from_vector(probe.vector), SpeechQuality.from_vector(vectors.T)
         scores = np.where(one.narrowband | other.narrowband, normalised[1], normalised[0])
         signs = one.quality * probe.vector[_SIGNS, None] + other.quality * vectors[:, _SIGNS].T
         return self._doubt.discounted(scores, signs / (one.quality + other.quality), one.quality * other.quality)
 
-    def _template(self, heard: Heard, signs: np.ndarray, parts: Mapping[str, np.ndarray]) -> Template:
+    def _template(self, heard: SpeechQuality, signs: np.ndarray, parts: Mapping[str, np.ndarray]) -> Template:
         packed = {name: pack(part) for name, part in parts.items()}
         cosines = {name: self._cohorts[name].cosines(unpack(part)) for name, part in packed.items()}
         statistics = []

@@ -51,14 +51,14 @@ def _cosines(unit: np.ndarray, vectors: np.ndarray, start: int) -> np.ndarray:
     return cosines
 
 
-def shrunk(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
+def in_bytes(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
     """A matrix as a model's arrays: int8, and a scale for each row."""
     scales = (np.abs(matrix).max(axis=1, keepdims=True) / 127 + 1e-30).astype(np.float32)
     return {name: np.round(matrix / scales).astype(np.int8), f"{name}.scales": scales}
 
 
-class Shrunk:
-    """A matrix from `shrunk`, multiplied as it is: reading it takes longer than the arithmetic."""
+class ByteMatrix:
+    """A matrix from `in_bytes`, multiplied as it is: reading it takes longer than the arithmetic."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray], name: str) -> None:
         self._codes, self._scales = np.array(arrays[name], order="C"), arrays[f"{name}.scales"].ravel()

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from visavox.core import Model
-from visavox.voice.packing import Shrunk
+from visavox.voice.packing import ByteMatrix
 from visavox.voice.speech import Speech
 
 Parts = dict[str, np.ndarray]
@@ -40,7 +40,7 @@ class Whitener:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._mean = arrays["mean"]
-        self._nuisance = Shrunk(arrays, "nuisance")  # (directions, length), orthogonal, none longer than 1
+        self._nuisance = ByteMatrix(arrays, "nuisance")  # (directions, length), orthogonal, none longer than 1
         self.length = len(self._mean)
 
     def __call__(self, vector: np.ndarray) -> np.ndarray:
@@ -52,8 +52,8 @@ class Cohort:
     """Fixed voices in many channels, held as coordinates along their main directions."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._basis = Shrunk(arrays, "basis")  # (directions, length)
-        self._members = Shrunk(arrays, "members")  # (members, directions)
+        self._basis = ByteMatrix(arrays, "basis")  # (directions, length)
+        self._members = ByteMatrix(arrays, "members")  # (members, directions)
 
     def cosines(self, unit: np.ndarray) -> np.ndarray:
         return self._members.times(self._basis.times(unit))

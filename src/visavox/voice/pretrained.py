@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import Audio, InputError, Modality, Model, Template, UnusableCaptureError
-from visavox.core.hub import hub_file
 from visavox.core.inference import onnx_session
-from visavox.voice.conditions import Heard
+from visavox.core.model_files import hub_file
+from visavox.voice.quality import SpeechQuality
 from visavox.voice.spectra import filter_bank
 from visavox.voice.speech import find_speech
 
@@ -67,20 +67,24 @@ class PretrainedMatcher:
     def extract(self, sample: Audio) -> Template:
         speech = find_speech(sample)
         embeddings = [_unit(self.embed(piece.power)) for piece in speech.pieces(self._piece_frames)]
-        return _template(Heard.of(speech), np.sum(embeddings, axis=0))
+        return _template(SpeechQuality.of(speech), np.sum(embeddings, axis=0))
 
     def pool(self, templates: Sequence[Template]) -> Template:
         vectors = np.array(sorted((each.vector for each in templates), key=np.ndarray.tobytes))
-        heard = [Heard.from_vector(vector) for vector in vectors]
-        return _template(Heard.pooled(heard), np.array([each.seconds for each in heard]) @ vectors[:, Heard.LENGTH :])
+        heard = [SpeechQuality.from_vector(vector) for vector in vectors]
+        return _template(
+            SpeechQuality.pooled(heard), np.array([each.seconds for each in heard]) @ vectors[:, SpeechQuality.LENGTH :]
+        )
 
     def score(
         self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None
     ) -> np.ndarray:
-        return np.einsum("pl,l->p", vectors[:, Heard.LENGTH :], probe.vector[Heard.LENGTH :]).astype(np.float64)
+        return np.einsum("pl,l->p", vectors[:, SpeechQuality.LENGTH :], probe.vector[SpeechQuality.LENGTH :]).astype(
+            np.float64
+        )
 
 
-def _template(heard: Heard, embedding: np.ndarray) -> Template:
+def _template(heard: SpeechQuality, embedding: np.ndarray) -> Template:
     vector = np.concatenate([heard.to_vector(), _unit(embedding)], dtype=np.float32)
     return Template(vector, float(heard.quality), heard.condition)
 

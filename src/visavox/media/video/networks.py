@@ -9,8 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visavox.core import require
-from visavox.media.video.bundle import find_bundle, read_bundle
+from visavox.core.model_files import PinnedFile
 from visavox.media.video.pictures import Picture, Square
+
+LANDMARKER = PinnedFile(
+    "the face landmark model",
+    "face_landmarker.task",
+    "https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/face_landmarker.task",
+    "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
+)
+FILES = (LANDMARKER,)
 
 MARGIN = 1.5  # a crop's side over the face's
 _EYE_CORNERS = [33, 263]
@@ -41,9 +49,9 @@ class Networks:
 
     @classmethod
     def of_this_thread(cls) -> "Networks":
-        litert, path = require("ai_edge_litert.interpreter", "video"), find_bundle()
+        litert, path = require("ai_edge_litert.interpreter", "video"), LANDMARKER.find()
         if getattr(_of_thread, "path", None) != path:
-            _of_thread.networks = cls(litert, read_bundle(path))
+            _of_thread.networks = cls(litert, LANDMARKER.read())
             _of_thread.path = path
         return _of_thread.networks
 

@@ -2,11 +2,10 @@
 
 import math
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
-from visavox.core import LipTrack, Progress, UnusableCaptureError, no_progress
+from visavox.core import LipTrack, Progress, UnusableCaptureError, Video, no_progress
 from visavox.media import limits
 from visavox.media.video.networks import MARGIN, Face, Networks, same_face
 from visavox.media.video.pictures import Picture, Square, pictures
@@ -20,12 +19,12 @@ _OVERLAP = 0.3
 _FRAMES_TO_CONFIRM = 3  # a second face must hold for this long, as a pattern may pass for one in a single frame
 
 
-def track_video(path: Path, frames: int, progress: Progress = no_progress) -> LipTrack:
-    """478 landmarks in pixels as shown (x right, y down, z away), for each of at most `frames` that shows the face."""
-    limits.FRAMES.check(frames)
+def track_video(video: Video, progress: Progress = no_progress) -> LipTrack:
+    """478 landmarks in pixels as shown (x right, y down, z away), for each frame that shows the face."""
+    limits.FRAMES.check(frames := video.frames)
     tracker = _Tracker(Networks.of_this_thread())
     points, times, found = np.empty((frames, 478, 3), np.float32), np.empty(frames), 0
-    for done, picture in zip(range(frames), pictures(path), strict=False):
+    for done, picture in zip(range(frames), pictures(video.path), strict=False):
         landmarks = tracker.follow(picture)
         if landmarks is not None:
             points[found], times[found] = landmarks, picture.time

@@ -9,9 +9,9 @@ import numpy as np
 
 from visavox import media
 from visavox.core import InputError, Modality, Model, Progress, Scan, UnusableCaptureError, no_progress
-from visavox.evaluation.manifest import Row
+from visavox.datasets.manifest import Row
+from visavox.datasets.workers import Workers
 from visavox.face.matcher import FaceMatcher, Measures
-from visavox.gallery.workers import Workers
 from visavox.scoring.calibration import calibrated
 from visavox.scoring.trials import Trials
 from visavox.training.face.discriminant import Scatter, projection
@@ -82,9 +82,9 @@ def _measured(rows: Sequence[Row], matcher: FaceMatcher, workers: Workers, progr
 
 def _measure(matcher: FaceMatcher, row: Row) -> Measures | str | None:
     """A scan's measures, or why it is useless; None for another kind of file."""
-    scan = next((each for each in media.read(row.path, [Modality.FACE]).samples if isinstance(each, Scan)), None)
+    scan = media.read(row.path)
     try:
-        return matcher.measure(scan) if scan else None
+        return matcher.measure(scan) if isinstance(scan, Scan) else None
     except UnusableCaptureError as error:
         return str(error)
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError, Progress
-from visavox.evaluation.manifest import read_rows
-from visavox.gallery.workers import Workers
+from visavox.datasets.manifest import read_rows
+from visavox.datasets.workers import Workers
 from visavox.lips.sequence import paper_sequence
 from visavox.training.lips.tracks import Track, read_tracks
 

@@ -8,8 +8,8 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from visavox.core import InputError, Modality, Model, Progress, no_progress
-from visavox.evaluation.manifest import Row
-from visavox.gallery.workers import Workers
+from visavox.datasets.manifest import Row
+from visavox.datasets.workers import Workers
 from visavox.lips.basis import Basis, Description
 from visavox.lips.matcher import KIND, LipMatcher
 from visavox.lips.sequence import FRAME_RATE

@@ -6,7 +6,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from visavox.core import InputError
-from visavox.core.hub import hub_file
+from visavox.core.model_files import hub_file
 from visavox.training.lips.resnet import Trunk
 
 _REPOSITORY, _REVISION = "timm/resnet34.a1_in1k", "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf"

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from visavox import media
-from visavox.core import InputError, LipTrack, Modality, Progress, no_progress
+from visavox.core import InputError, Modality, Progress, no_progress
+from visavox.datasets.workers import Workers
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.report.charts import Chart
 from visavox.evaluation.report.page import Page, Section, write_report, writing_to
 from visavox.evaluation.report.tables import Table, percent_text
-from visavox.gallery.workers import Workers
 from visavox.training.lips import figures, published, statistics, tables
 from visavox.training.lips.corpus import MIN_TRACKS, Corpus, Split, read_corpus
 from visavox.training.lips.experiment import RUNS, Experiment, Method, Run
@@ -122,7 +122,7 @@ def _charts(experiment: Experiment, outcomes: Outcomes) -> list[Chart]:
     for title, method in (("(b) Learnt without a prior", Method.NO_PRIOR), ("(c) Learnt from the prior", Method.FULL)):
         if Run(method) in outcomes:
             panels[title] = np.array([outcome.feedback for outcome in outcomes[Run(method)]]).mean(axis=0)
-    (recorded,) = (each for each in media.read(corpus.example, [Modality.LIPS]).samples if isinstance(each, LipTrack))
+    recorded = Modality.LIPS.declaration.sample(media.read(corpus.example))
     return [
         figures.lattice_chart(recorded, mouth),
         figures.fluctuation_chart(mouth, fluctuation),

@@ -9,10 +9,11 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from visavox import media
-from visavox.core import InputError, LipTrack, Modality, Progress, UnusableCaptureError
-from visavox.evaluation.manifest import Row
-from visavox.gallery.workers import Workers
+from visavox.core import InputError, Modality, Progress, UnusableCaptureError
+from visavox.datasets.manifest import Row
+from visavox.datasets.workers import Workers
 from visavox.lips.sequence import speaking_windows
+from visavox.media.refusal import naming
 
 Window = TypeVar("Window")
 
@@ -40,11 +41,12 @@ def read_tracks(
 
 def _read(convert: Callable[[np.ndarray], Window], path: Path) -> tuple[str, list[Window]] | str | None:
     """The sensor and the windows; or what is wrong; or nothing, for a scan or a recording."""
+    medium, lips = media.read(path), Modality.LIPS.declaration
+    if type(medium) not in lips.takes:
+        return None
     try:
-        capture = media.read(path, [Modality.LIPS])
-        for sample in capture.samples:
-            if isinstance(sample, LipTrack):
-                return sample.source, [convert(window) for window in speaking_windows(sample)]
+        with naming(path):
+            track = lips.sample(medium)
+        return track.source, [convert(window) for window in speaking_windows(track)]
     except UnusableCaptureError as error:
         return str(InputError(path, str(error)))
-    return next((str(InputError(path, aside.reason)) for aside in capture.set_aside), None)

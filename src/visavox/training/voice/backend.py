@@ -7,7 +7,7 @@ import numpy as np
 from visavox.scoring.logistic import fit_logistic
 from visavox.training.voice.excerpts import Excerpt
 from visavox.voice.codebooks import AMBIENCE
-from visavox.voice.packing import shrunk
+from visavox.voice.packing import in_bytes
 from visavox.voice.parts import Whitener
 
 _MOST_MEMBERS = 2400
@@ -22,7 +22,7 @@ def fit_whitener(part: str, excerpts: Sequence[Excerpt], directions: int) -> dic
     vectors -= centres[voices]
     basis, variances = _principal_directions(vectors, min(directions, (len(vectors) - len(centres)) // 4))
     nuisance = basis * np.sqrt(1 - np.sqrt(variances[-1] / variances))[:, None]
-    return {"mean": centres.mean(axis=0), **shrunk("nuisance", nuisance)}
+    return {"mean": centres.mean(axis=0), **in_bytes("nuisance", nuisance)}
 
 
 def fit_doubt(excerpts: Sequence[Excerpt], directions: int) -> dict[str, np.ndarray]:
@@ -36,7 +36,7 @@ def fit_doubt(excerpts: Sequence[Excerpt], directions: int) -> dict[str, np.ndar
     degraded, free = np.array([each.degraded for each in excerpts]), np.zeros(features.shape[1], bool)
     degradation = fit_logistic(features, degraded, free, np.eye(len(free)) / (10 * len(excerpts)))
     arrays = {"mean": mean, "fleeting": min(fleeting, 0.9), "degradation": degradation}
-    return {name: np.array(array, np.float32) for name, array in arrays.items()} | shrunk("sphering", sphering)
+    return {name: np.array(array, np.float32) for name, array in arrays.items()} | in_bytes("sphering", sphering)
 
 
 def cohort_of(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
@@ -47,7 +47,7 @@ def fit_cohort(part: str, members: Sequence[Excerpt], whiten: Whitener, directio
     vectors = np.stack([whiten(each.whole[part]) for each in members])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     basis, _ = _principal_directions(vectors, min(directions, len(vectors) // 2))
-    return {**shrunk("basis", basis), **shrunk("members", vectors @ basis.T)}
+    return {**in_bytes("basis", basis), **in_bytes("members", vectors @ basis.T)}
 
 
 def _principal_directions(vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

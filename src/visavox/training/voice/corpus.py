@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from visavox import media
-from visavox.core import Audio, Modality, UnusableCaptureError
-from visavox.evaluation.manifest import Row
+from visavox.core import Audio, UnusableCaptureError, Video
+from visavox.datasets.manifest import Row
 from visavox.voice.spectra import RATE_HZ
 from visavox.voice.speech import Speech, find_speech
 
@@ -31,10 +31,11 @@ class Sitting:
         """The sound in each file that has any, up to three minutes in all."""
         room = _LONGEST_SESSION_S * RATE_HZ
         for path in self.paths:
-            for sample in media.read(path, [Modality.VOICE]).samples:
-                if isinstance(sample, Audio) and np.isfinite(sample.samples).all():
-                    yield sample.samples[:room]
-                    room -= len(sample.samples)
+            medium = media.read(path)
+            sound = medium.sound if isinstance(medium, Video) else medium
+            if isinstance(sound, Audio) and np.isfinite(sound.samples).all():
+                yield sound.samples[:room]
+                room -= len(sound.samples)
             if room <= 0:
                 return
 

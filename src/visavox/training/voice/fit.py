@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from visavox.core import InputError, Modality, Model, Progress, require
-from visavox.evaluation.manifest import Row
-from visavox.gallery.workers import Workers
+from visavox.datasets.manifest import Row
+from visavox.datasets.workers import Workers
 from visavox.scoring.calibration import fit_calibration, floor_for, margin_for
 from visavox.scoring.trials import Trials
 from visavox.training.voice import backend
@@ -19,8 +19,8 @@ from visavox.training.voice.corpus import Session, Sitting, held_out_people, rea
 from visavox.training.voice.excerpts import Excerpt, describe_excerpts
 from visavox.training.voice.scenarios import scenario_trials
 from visavox.voice.codebooks import KIND, LEARNT, Cepstra, FrameFeatures
-from visavox.voice.conditions import NARROWBAND, WIDEBAND
 from visavox.voice.parts import Whitener
+from visavox.voice.quality import NARROWBAND, WIDEBAND
 
 CEPSTRA = {
     "wide": Cepstra(bands=40, low_hz=100, high_hz=7600, knee_hz=2200, count=20, slopes=20, centred=20, floor=2e-4),

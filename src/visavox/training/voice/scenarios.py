@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from visavox.core import Audio, Matcher, Model, Progress, Template, UnusableCaptureError
-from visavox.gallery.workers import Workers
+from visavox.core import Audio, Matcher, Model, Progress, Template, UnusableCaptureError, load_matcher
+from visavox.datasets.workers import Workers
 from visavox.scoring.trials import Trials
 from visavox.training.voice.channels import Channel
 from visavox.training.voice.corpus import Sitting
-from visavox.voice.matcher import load_matcher
 from visavox.voice.spectra import RATE_HZ
 
 AS_RECORDED = "as recorded"

@@ -11,14 +11,14 @@ from typing import TypeVar
 import numpy as np
 
 from visavox import media
-from visavox.core import Audio, InputError, Modality, Progress, Scan, UnusableCaptureError, no_progress
+from visavox.core import InputError, Modality, Progress, Scan, UnusableCaptureError, no_progress
+from visavox.datasets.manifest import Role, likely_modality, read_rows
+from visavox.datasets.workers import Workers
 from visavox.evaluation.features import digest_files, refuse_shared_files
 from visavox.evaluation.findings import Problem
-from visavox.evaluation.manifest import Role, likely_modality, read_rows
 from visavox.evaluation.protocol import Attempt, Protocol
 from visavox.face import paper as face
-from visavox.gallery.workers import Workers
-from visavox.media.text import column_key
+from visavox.media.tables import column_key
 from visavox.scoring import rules
 from visavox.scoring.metrics import Rate, ranks
 from visavox.voice import paper as voice
@@ -106,19 +106,17 @@ def _counted(results: Iterable[Result], total: int, task: str, progress: Progres
 
 def _prepare(_: None, path: Path) -> Prepared:
     try:
-        capture = media.read(path, (Modality.FACE, Modality.VOICE))
+        medium = media.read(path)
     except InputError as error:
         return Prepared(failures=[] if likely_modality(path) == Modality.LIPS else [(error.cause, None)])
-    faces, speech, failures = [], [], [(each.reason, each.modality.value) for each in capture.set_aside]
-    for sample in capture.samples:
-        try:
-            if isinstance(sample, Scan):
-                faces.append(face.prepare(sample))
-            elif isinstance(sample, Audio):
-                speech.append(voice.features(sample))
-        except UnusableCaptureError as error:
-            failures.append((str(error), sample.modality.value))
-    return Prepared(faces, speech, failures)
+    modality = Modality.FACE if isinstance(medium, Scan) else Modality.VOICE
+    if type(medium) not in modality.declaration.takes:
+        return Prepared()
+    try:
+        sample = modality.declaration.sample(medium)
+        return Prepared([face.prepare(sample)]) if modality == Modality.FACE else Prepared([], [voice.features(sample)])
+    except UnusableCaptureError as error:
+        return Prepared(failures=[(str(error), modality.value)])
 
 
 def _pooled(attempt: Attempt, files: Mapping[Path, Prepared]) -> Prepared:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from visavox.core import Candidate, Decision, Modality, Outcome, SetAside, Template
-from visavox.gallery.recogniser import EXHAUSTIVE_UP_TO, SHORTLIST, Extraction, Recogniser
-from visavox.gallery.roster import Roster
+from visavox.engine.recogniser import EXHAUSTIVE_UP_TO, SHORTLIST, Extraction, Recogniser
+from visavox.engine.roster import Roster
 from visavox.scoring.policy import Evidence, fuse, judge, ranking, resembles
 from visavox.scoring.trials import pair_condition
 

@@ -4,7 +4,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from visavox.demo import faces
-from visavox.face import exact, paper
+from visavox.face import paper, point_icp
 
 
 def plain_partial_icp(probe, gallery, p_rate, iterations):
@@ -28,7 +28,7 @@ def prepared():
 def test_agrees_with_scipy_and_the_error_never_rises(prepared, p_rate):
     probe, gallery = prepared[0].probe_points.astype(float), prepared[2].gallery_points
     errors, distances, kept = plain_partial_icp(probe, gallery.points, p_rate, 20)
-    result = exact.register(probe, gallery, p_rate, 20, tolerance=-np.inf)
+    result = point_icp.register(probe, gallery, p_rate, 20, tolerance=-np.inf)
     np.testing.assert_allclose(result.errors_mm2, errors, rtol=1e-7)
     np.testing.assert_allclose(result.distances_mm, distances, atol=1e-6)
     assert set(np.flatnonzero(result.kept)) == set(kept)
@@ -40,19 +40,19 @@ def test_neighbours_are_exact_in_any_cloud(seed):
     rng = np.random.default_rng(seed)
     gallery = rng.normal(size=(rng.integers(1, 400), 3)) * rng.choice([0, 1, 50], 3)
     probe = rng.normal(size=(90, 3)) * 60
-    result = exact.register(probe, exact.bucket(gallery), 0.7, iterations=0)
+    result = point_icp.register(probe, point_icp.bucket(gallery), 0.7, iterations=0)
     np.testing.assert_allclose(result.distances_mm, KDTree(gallery).query(probe)[0])
     assert result.error_mm2 == pytest.approx(np.mean(np.sort(result.distances_mm)[:63] ** 2))
 
 
 def test_equal_distances_keep_exactly_the_share():
     points = np.random.default_rng(0).normal(size=(50, 3))
-    assert exact.register(points, exact.bucket(points), 0.5, iterations=0).kept.sum() == 25
+    assert point_icp.register(points, point_icp.bucket(points), 0.5, iterations=0).kept.sum() == 25
 
 
 def test_never_reflects_or_scales():
     gallery = np.random.default_rng(0).normal(size=(60, 3)) * [50, 50, 1]
-    turn = exact.register(gallery * [1.01, 1.01, -1], exact.bucket(gallery), 1.0).gallery_from_probe[:, :3]
+    turn = point_icp.register(gallery * [1.01, 1.01, -1], point_icp.bucket(gallery), 1.0).gallery_from_probe[:, :3]
     np.testing.assert_allclose(turn @ turn.T, np.eye(3), atol=1e-9)
     assert np.linalg.det(turn) == pytest.approx(1)
 

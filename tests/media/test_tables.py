@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from visavox.core import InputError
-from visavox.media.text import read_table
+from visavox.media.tables import read_table
 
 
 @pytest.fixture

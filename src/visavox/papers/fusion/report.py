@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from visavox.evaluation.fusion_paper import P_RATES, ROWS, Experiment
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.report import curves, results
 from visavox.evaluation.report.charts import Chart, chart, label
 from visavox.evaluation.report.page import Page, Section, write_report
 from visavox.evaluation.report.tables import Cell, Table, percent, percent_text
 from visavox.face.picture import deformation_image
+from visavox.papers.fusion.experiment import P_RATES, ROWS, Experiment
 
 # Table 1 of the paper, in per cent, at each of P_RATES.
 _PUBLISHED = {

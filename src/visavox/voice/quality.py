@@ -14,7 +14,7 @@ _HALF_QUALITY_S = 2.5
 
 
 @dataclass(frozen=True)
-class Heard:
+class SpeechQuality:
     """Sums over captures, kept at the start of each template's vector so that pooling can add them."""
 
     LENGTH: ClassVar[int] = 3

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
 from visavox.core import require
-from visavox.gallery.blas import one_blas_thread
+from visavox.engine.blas import one_blas_thread
 
 Context = TypeVar("Context")
 Item = TypeVar("Item")
@@ -32,7 +32,7 @@ class Workers:
     def __enter__(self) -> Self:
         if self._address:
             require("distributed", "cluster")
-            from visavox.gallery.cluster import Cluster
+            from visavox.datasets.cluster import Cluster
 
             self._cluster = self._resources.enter_context(Cluster.connected(self._address, self._count))
         else:

@@ -78,7 +78,7 @@ def canonical_track(track: LipTrack) -> LipTrack:
         size = np.abs(points).max(axis=(1, 2), initial=0)
     kept = (size > 0) & (size < _LARGEST_COORDINATE)
     kept[kept] = np.diff(times[kept], prepend=-np.inf) > 0  # a repeated timestamp is a repeated frame
-    return LipTrack(points if kept.all() else points[kept], times[kept], track.source)
+    return LipTrack(points if kept.all() else points[kept], times[kept], track.source, track.faces)
 
 
 def _checked_times(times: Any, frames: int) -> np.ndarray:

@@ -11,7 +11,6 @@ import numpy as np
 
 from visavox import media
 from visavox.core import (
-    Capture,
     InputError,
     Matcher,
     Modality,
@@ -19,15 +18,16 @@ from visavox.core import (
     SetAside,
     Template,
     UnusableCaptureError,
+    load_matcher,
 )
-from visavox.gallery.blas import one_blas_thread
-from visavox.gallery.matchers import load_matcher
-from visavox.gallery.roster import Column, Roster
+from visavox.engine.blas import one_blas_thread
+from visavox.engine.roster import Column, Roster
+from visavox.media.refusal import naming
 from visavox.scoring.calibration import Calibration, Curve
 from visavox.scoring.policy import Evidence, fuse
 from visavox.scoring.trials import pair_condition
 
-Source = media.Source | Capture
+Source = media.Source
 
 EXHAUSTIVE_UP_TO = 256  # people; in larger galleries, vectors shortlist and details confirm
 SHORTLIST = 128
@@ -75,15 +75,14 @@ class Recogniser:
     @one_blas_thread()
     def extract(self, source: Source, modalities: Collection[Modality] = tuple(Modality)) -> Extraction:
         """Raises `InputError` if the source cannot be read. A useless capture is set aside."""
-        capture = source if isinstance(source, Capture) else media.read(source, modalities)
-        templates, reasons = {}, {each.modality: each.reason for each in capture.set_aside}
-        for sample in capture.samples:
+        medium, templates, reasons = media.read(source), {}, {}
+        for modality in (each for each in modalities if type(medium) in each.declaration.takes):
             try:
-                templates[sample.modality] = self.matcher(sample.modality).extract(sample)
+                with naming(media.name_of(source)):
+                    templates[modality] = self.matcher(modality).extract(modality.declaration.sample(medium))
             except UnusableCaptureError as error:
-                reasons[sample.modality] = str(error)
-        # The name alone, so that a path and an upload of one file give the same answer.
-        name = PurePath(capture.source).name
+                reasons[modality] = str(error)
+        name = PurePath(media.name_of(source)).name
         return Extraction(templates, tuple(SetAside(name, *problem) for problem in reasons.items()))
 
     def try_extract(

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from visavox import media
-from visavox.core import Audio, InputError, Modality, Sample, Scan, UnusableCaptureError
-from visavox.gallery.recogniser import Recogniser
-from visavox.media.samples import LAYOUTS
+from visavox.core import Audio, InputError, Medium, Modality, Scan, UnusableCaptureError, Video
+from visavox.engine.recogniser import Recogniser
+from visavox.media.canonical import LAYOUTS
+from visavox.media.refusal import naming
 from visavox.scoring.trials import pair_condition
 
 
@@ -45,25 +46,28 @@ class Inspection:
 def inspect(recogniser: Recogniser, path: Path) -> Inspection:
     """Runs the readers and quality gates that an enrolment would."""
     try:
-        capture = media.read(path)
+        medium = media.read(path)
+        with naming(path):
+            findings = {m: _finding(recogniser, m, medium) for m in Modality if type(medium) in m.declaration.takes}
     except InputError as error:
         return Inspection.unreadable(path, error)
-    findings = {sample.modality: _finding(recogniser, sample) for sample in capture.samples}
-    findings |= {each.modality: Finding(problem=each.reason) for each in capture.set_aside}
     usable = any(finding.problem is None for finding in findings.values())
     return Inspection(str(path), Status.USABLE if usable else Status.UNUSABLE, findings)
 
 
-def _finding(recogniser: Recogniser, sample: Sample) -> Finding:
+def _finding(recogniser: Recogniser, modality: Modality, medium: Medium) -> Finding:
+    sample = None
     try:
-        template = recogniser.matcher(sample.modality).extract(sample)
+        template = recogniser.matcher(modality).extract(sample := modality.declaration.sample(medium))
     except UnusableCaptureError as error:
-        return Finding(describe(sample), problem=str(error))
-    curve = recogniser.curve(sample.modality, pair_condition(template.condition, template.condition))
+        return Finding(sample and describe(sample), problem=str(error))
+    curve = recogniser.curve(modality, pair_condition(template.condition, template.condition))
     return Finding(describe(sample), float(template.quality), template.condition, calibrated=curve is not None)
 
 
-def describe(sample: Sample) -> str:
+def describe(sample: Medium) -> str:
+    if isinstance(sample, Video):
+        return f"{sample.frames:,} frames of video"
     if isinstance(sample, Audio):
         return f"{len(sample.samples) / sample.rate:.1f} s of sound"
     if isinstance(sample, Scan):

@@ -6,10 +6,10 @@ from pathlib import PurePath
 
 from visavox import media
 from visavox.core import Decision, InputError, Modality, Outcome
-from visavox.gallery.deciding import decide, shortfall
-from visavox.gallery.recogniser import Recogniser
-from visavox.gallery.roster import Roster
-from visavox.gallery.settings import Settings
+from visavox.engine.deciding import decide, shortfall
+from visavox.engine.recogniser import Recogniser
+from visavox.engine.roster import Roster
+from visavox.engine.settings import Settings
 
 
 def compare(first: media.Source, second: media.Source, picture: str | os.PathLike[str] | None = None) -> Decision:

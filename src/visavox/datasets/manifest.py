@@ -11,8 +11,8 @@ from pathlib import Path
 
 from visavox import media
 from visavox.core import InputError, Modality
-from visavox.evaluation.corpora import expression_of, name_file, stem_of
-from visavox.media.text import Line, Table, column_key, read_table
+from visavox.datasets.corpora import expression_of, name_file, stem_of
+from visavox.media.tables import Line, Table, column_key, read_table
 
 COLUMNS = ("path", "person", "session", "role")
 _SCAN_SUFFIXES = {".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".abs", ".gz", ".bnt", ".wrl", ".png"}

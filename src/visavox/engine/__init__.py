@@ -1,0 +1,1 @@
+"""Captures to a decision: extract, check, compare, calibrate, decide."""

@@ -1,0 +1,1 @@
+"""The face-and-voice paper: partial ICP, Gaussian mixtures and nine fusion rules."""
