@@ -14,14 +14,13 @@ from torch.nn import functional
 from visavox import media
 from visavox.core import Modality, Model, load_matcher
 from visavox.demo.lips import track
-from visavox.training.lips.classifier import Classifier
-from visavox.training.lips.networks import LipMotionNetwork, Shape
-from visavox.training.lips.schedules import PAPER
-from visavox.training.memory import reusing_memory
+from visavox.papers.lips.classifier import Classifier
+from visavox.papers.lips.networks import Architecture, LipMotionNetwork
+from visavox.papers.lips.presets import PAPER
 
 
 def published_network(width=1.0):
-    return LipMotionNetwork(Shape(3, 68, width), torch.full((200,), 0.5))
+    return LipMotionNetwork(Architecture(3, 68, width), torch.full((200,), 0.5))
 
 
 def plain_logits(network, x):
@@ -61,14 +60,13 @@ def training(width, batch, repeats):
         optimiser.step()
 
     plain, classifier = seconds(plain_step, repeats), Classifier(published_network(width), replace(PAPER, width=width))
-    with reusing_memory():  # as in Classifier.fit
-        ours = seconds(lambda: classifier.step(sequences, speakers, 0.001), repeats)
+    ours = seconds(lambda: classifier.step(sequences, speakers, 0.001), repeats)
     report(f"Training step, width {width:g}, {batch} clips", ours, "plain float32", plain)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--width", type=float, nargs="*", default=[0.125, 1.0])
+    parser.add_argument("--width", type=float, nargs="*", default=[0.125])
     parser.add_argument("--batch", type=int, default=PAPER.batch)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()

@@ -26,8 +26,9 @@ def lips(
 ) -> None:
     """Repeat the lip paper's tables and figures, with controls. Run it again to resume."""
     require("torch", "train")
-    from visavox.training.lips.experiment import runs_named
-    from visavox.training.lips.reproduce import choose_preset, reproduce
+    from visavox.papers.lips.experiment import runs_named
+    from visavox.papers.lips.presets import choose_preset
+    from visavox.papers.lips.report import reproduce
 
     preset, runs = choose_preset(quick, width, steps, imagenet), runs_named(only or ())
     with progress_bar() as progress:

@@ -1,1 +1,1 @@
-"""Fitting models, and the lip paper's experiments. The only package that imports torch."""
+"""Fitting the product's models."""

@@ -1,1 +1,1 @@
-"""Fitting the lip embedding, and the lip paper's networks and experiments."""
+"""Fitting the lip model that recognises people."""

@@ -11,7 +11,6 @@ from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from visavox.core import Progress
-from visavox.training.memory import reusing_memory
 from visavox.training.voice.batches import CLEAN_FEATURES, batches
 from visavox.training.voice.corpus import Session
 from visavox.training.voice.voices import TRAITS
@@ -94,7 +93,6 @@ class _Tasks(nn.Module):
         return functional.cross_entropy(_SCALE * (cosines - margins), voices)
 
 
-@reusing_memory()
 def train_network(people: Sequence[Sequence[Session]], steps: int, progress: Progress) -> Network:
     with torch.random.fork_rng():
         torch.manual_seed(0)

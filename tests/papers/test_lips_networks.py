@@ -7,20 +7,18 @@ from safetensors.torch import save_file
 from torch.nn import functional
 
 from visavox.core import InputError
-from visavox.training.lips import classifier
-from visavox.training.lips.classifier import Classifier
-from visavox.training.lips.imagenet import imagenet_file, load_imagenet
-from visavox.training.lips.networks import LipMotionNetwork, Lstm, Shape
-from visavox.training.lips.resnet import Trunk
-from visavox.training.lips.schedules import PAPER, QUICK
-from visavox.training.lips.winograd import Conv3x3, Winograd
+from visavox.papers.lips import classifier
+from visavox.papers.lips.classifier import Classifier
+from visavox.papers.lips.networks import Architecture, LipMotionNetwork, Lstm
+from visavox.papers.lips.presets import PAPER, QUICK
+from visavox.papers.lips.resnet import Trunk, imagenet_file, load_imagenet
 
-NARROW = Shape(axes=3, people=2, width=1 / 16, centred=True)
+NARROW = Architecture(axes=3, people=2, width=1 / 16, centred=True)
 
 
 def test_the_full_network_has_the_published_sizes():
     with torch.device("meta"):
-        network = LipMotionNetwork(Shape(3, 68), torch.zeros(200))
+        network = LipMotionNetwork(Architecture(3, 68), torch.zeros(200))
     resnet34 = 21_797_672 - 3 * 64 * 49 - 513 * 1000  # without its first convolution and its classifier
     streams = (3 * 25 + 1) * 32 + (3 + 1) * 32 + (32 * 3 + 1) * 32
     head = 513 * 1024 + 1025 * 256 + 257 * 68
@@ -34,28 +32,9 @@ def test_the_published_schedule():
     assert QUICK.frames(0) < QUICK.frames(QUICK.steps - 1) == 28
 
 
-@pytest.mark.parametrize(("height", "width"), [(14, 100), (7, 50), (4, 25), (3, 8), (2, 13), (1, 1), (9, 6)])
-def test_winograd_gives_the_convolution_and_its_gradients(height, width):
-    torch.manual_seed(height)
-    x, weight = torch.randn(5, 9, height, width, requires_grad=True), torch.randn(7, 9, 3, 3, requires_grad=True)
-    upstream = torch.randn(5, 7, height, width)
-    results = Winograd.apply(x, weight), functional.conv2d(x.double(), weight.double(), padding=1).float()
-    found, expected = ([each, *torch.autograd.grad(each, (x, weight), upstream)] for each in results)
-    for ours, theirs in zip(found, expected, strict=True):
-        assert (ours - theirs).abs().max() < 1e-4 * theirs.abs().max()
-
-
 def test_the_merged_frame_stream_is_its_two_convolutions():
     network, x = LipMotionNetwork(NARROW), torch.randn(2, 3, 5, 200)
     torch.testing.assert_close(network._frame_features(x), network.change(network.position(x)))
-
-
-def test_a_wide_layer_takes_the_short_cut_and_a_narrow_one_does_not(monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    wide, x = Conv3x3(64, 64), torch.randn(2, 64, 14, 20)
-    assert "Winograd" in wide(x).grad_fn.name()
-    assert "Winograd" not in Conv3x3(8, 8)(x[:, :8]).grad_fn.name()
-    torch.testing.assert_close(wide(x), functional.conv2d(x, wide.weight, padding=1), atol=1e-4, rtol=0)
 
 
 def separable(clips=8):
@@ -73,7 +52,7 @@ def trained(checkpoint, report=lambda done, total: None, steps=6):
 
 def test_the_network_and_its_feedback_vector_learn(tmp_path):
     model, (sequences, speakers) = trained(tmp_path / "run.safetensors", steps=80), separable()
-    assert model.guesses(sequences).tolist() == speakers.tolist()
+    assert model.predict(sequences).tolist() == speakers.tolist()
     assert model.network.feedback.std() > 1e-3
 
 

@@ -6,42 +6,41 @@ import torch
 from torch import Tensor, nn
 
 from visavox.lips.layouts import POINTS
-from visavox.training.lips.resnet import Trunk, scaled
-from visavox.training.lips.winograd import Conv3x3
+from visavox.papers.lips.resnet import Trunk, conv3x3, scaled
 
 _VGG_STAGES = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # channels, convolutions
 
 
 @dataclass(frozen=True)
-class Shape:
+class Architecture:
     axes: int  # 3, or 2 without depth
     people: int
     width: float = 1.0  # the share of the published channels
     centred: bool = False  # standardise the features before the head
 
 
-def _head(features: int, shape: Shape) -> nn.Module:
+def _head(features: int, architecture: Architecture) -> nn.Module:
     """Centring has no parameters and, once trained, folds into the first layer. It only makes learning faster."""
-    layers = [nn.Linear(features, 1024), nn.Linear(1024, 256), nn.Linear(256, shape.people)]
+    layers = [nn.Linear(features, 1024), nn.Linear(1024, 256), nn.Linear(256, architecture.people)]
     for layer in layers:
         nn.init.kaiming_normal_(layer.weight)
         nn.init.zeros_(layer.bias)
-    centring = nn.BatchNorm1d(features, affine=False) if shape.centred else nn.Identity()
+    centring = nn.BatchNorm1d(features, affine=False) if architecture.centred else nn.Identity()
     return nn.Sequential(centring, layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
 
 
 class LipMotionNetwork(nn.Module):
     """3LMNet. `feedback` (200,) is where the regional feedback vector starts (Eq. 8); None leaves the module out."""
 
-    def __init__(self, shape: Shape, feedback: Tensor | None = None) -> None:
+    def __init__(self, architecture: Architecture, feedback: Tensor | None = None) -> None:
         super().__init__()
-        self.trunk = Trunk(shape.width)
+        self.trunk = Trunk(architecture.width)
         channels = self.trunk.inputs // 2
         self.feedback = None if feedback is None else nn.Parameter(feedback.clone())  # learnt by Eq. 10
-        self.landmark_stream = nn.Sequential(nn.Conv2d(shape.axes, channels, 5, padding=2), nn.ReLU(True))
-        self.position = nn.Conv2d(shape.axes, channels, 1)  # the frame stream: these two in turn
+        self.landmark_stream = nn.Sequential(nn.Conv2d(architecture.axes, channels, 5, padding=2), nn.ReLU(True))
+        self.position = nn.Conv2d(architecture.axes, channels, 1)  # the frame stream: these two in turn
         self.change = nn.Conv2d(channels, channels, (3, 1), padding=(1, 0))
-        self.head = _head(self.trunk.outputs, shape)
+        self.head = _head(self.trunk.outputs, architecture)
 
     def forward(self, x: Tensor) -> Tensor:
         attended = x if self.feedback is None else x * (1 + self.feedback)  # Eq. 9
@@ -62,11 +61,11 @@ class LipMotionNetwork(nn.Module):
 
 
 class ResNet34(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.trunk = Trunk(shape.width)
-        self.conv1 = nn.Conv2d(shape.axes, self.trunk.inputs, 7, 2, 3, bias=False)
-        self.head = _head(self.trunk.outputs, shape)
+        self.trunk = Trunk(architecture.width)
+        self.conv1 = nn.Conv2d(architecture.axes, self.trunk.inputs, 7, 2, 3, bias=False)
+        self.head = _head(self.trunk.outputs, architecture)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.trunk(self.conv1(x)))
@@ -75,27 +74,29 @@ class ResNet34(nn.Module):
 class Vgg16(nn.Module):
     """With batch normalisation, without which sixteen layers do not train from scratch."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        inputs = shape.axes
+        inputs = architecture.axes
         for channels, convolutions in _VGG_STAGES:
-            outputs = scaled(channels, shape.width)
+            outputs = scaled(channels, architecture.width)
             for _ in range(convolutions):
-                layers += [Conv3x3(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
+                layers += [conv3x3(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
                 inputs = outputs
             layers.append(nn.MaxPool2d(2, ceil_mode=True))
-        self.features, self.head = nn.Sequential(*layers), _head(inputs, shape)
+        self.features, self.head = nn.Sequential(*layers), _head(inputs, architecture)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.features(x).mean(dim=(2, 3)))
 
 
 class Lstm(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.recurrent = nn.LSTM(shape.axes * POINTS, scaled(512, shape.width), num_layers=2, batch_first=True)
-        self.head = _head(self.recurrent.hidden_size, shape)
+        self.recurrent = nn.LSTM(
+            architecture.axes * POINTS, scaled(512, architecture.width), num_layers=2, batch_first=True
+        )
+        self.head = _head(self.recurrent.hidden_size, architecture)
 
     def forward(self, x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):  # not every CPU has a 16-bit LSTM

@@ -1,10 +1,11 @@
 """How a classifier is trained: the published settings, and a quick set for two CPU cores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from visavox.core import InputError
 from visavox.lips.sequence import PAPER_FRAMES
+from visavox.training.lips.margin import one_cycle
 
-_WARM_UP = 0.1
 _EXCERPT_FRAMES, _EXCERPT_SHARE = 8, 0.8
 
 
@@ -31,6 +32,13 @@ PAPER = Preset(width=1.0, batch=100, steps=2500, imagenet=True, quick=False)
 QUICK = Preset(width=0.125, batch=32, steps=1300, imagenet=False, quick=True)
 
 
-def one_cycle(done: float) -> float:
-    """The share of the peak rate, given the share of the run that is done: straight up, then straight down."""
-    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+def choose_preset(quick: bool, width: float | None, steps: int | None, imagenet: bool | None) -> Preset:
+    """A preset with the user's changes. ImageNet weights are the paper's default, where the width lets them fit."""
+    preset = QUICK if quick else PAPER
+    width = preset.width if width is None else width
+    if not 0 < width <= 2:
+        raise InputError("--width", f"{width} is not a share of the published width, above 0 and at most 2")
+    if imagenet and width != 1:
+        raise InputError("--imagenet", "the ImageNet weights fit only --width 1")
+    imagenet = preset.imagenet and width == 1 if imagenet is None else imagenet
+    return replace(preset, width=width, steps=steps or preset.steps, imagenet=imagenet)

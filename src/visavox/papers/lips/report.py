@@ -2,26 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from visavox import media
-from visavox.core import InputError, Modality, Progress, no_progress
+from visavox.core import Modality, Progress, no_progress
 from visavox.datasets.workers import Workers
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.report.charts import Chart
 from visavox.evaluation.report.page import Page, Section, write_report, writing_to
 from visavox.evaluation.report.tables import Table, percent_text
-from visavox.training.lips import figures, published, statistics, tables
-from visavox.training.lips.corpus import MIN_TRACKS, Corpus, Split, read_corpus
-from visavox.training.lips.experiment import RUNS, Experiment, Method, Run
-from visavox.training.lips.imagenet import imagenet_file
-from visavox.training.lips.inputs import View
-from visavox.training.lips.schedules import PAPER, QUICK, Preset
-from visavox.training.lips.tables import Outcomes
+from visavox.papers.lips import figures, statistics, tables
+from visavox.papers.lips.corpus import MIN_TRACKS, Corpus, Split, read_corpus
+from visavox.papers.lips.experiment import RUNS, Experiment, Method, Run
+from visavox.papers.lips.inputs import View
+from visavox.papers.lips.presets import Preset
+from visavox.papers.lips.resnet import imagenet_file
+from visavox.papers.lips.tables import RunResults
 
 _HIGHLIGHTS = {
     "3LMNet": Run(Method.FULL),
@@ -29,18 +29,6 @@ _HIGHLIGHTS = {
     "3LMNet, mean removed": Run(Method.FULL, View.MEAN_REMOVED),
     "Linear baseline": Run(Method.LINEAR),
 }
-
-
-def choose_preset(quick: bool, width: float | None, steps: int | None, imagenet: bool | None) -> Preset:
-    """A preset with the user's changes. ImageNet weights are the paper's default, where the width lets them fit."""
-    preset = QUICK if quick else PAPER
-    width = preset.width if width is None else width
-    if not 0 < width <= 2:
-        raise InputError("--width", f"{width} is not a share of the published width, above 0 and at most 2")
-    if imagenet and width != 1:
-        raise InputError("--imagenet", "the ImageNet weights fit only --width 1")
-    imagenet = preset.imagenet and width == 1 if imagenet is None else imagenet
-    return replace(preset, width=width, steps=steps or preset.steps, imagenet=imagenet)
 
 
 def reproduce(
@@ -62,46 +50,46 @@ def reproduce(
     with Workers(cluster) as workers:
         corpus = read_corpus(source, workers, progress)
     experiment = Experiment(corpus, preset, out / "runs", progress)
-    outcomes = {run: [experiment.outcome(run, seed) for seed in range(seeds)] for run in runs}
+    measured = {run: [experiment.result(run, seed) for seed in range(seeds)] for run in runs}
     motion_tables, motion_results = _table_one(experiment)
     page = Page(
         "Speaker recognition from 3D lip motion",
-        _verdict(corpus, outcomes),
+        _verdict(corpus, measured),
         describe(origin, corpus.simulated),
         [
-            Section("Recognition", [_setting(corpus, preset, seeds), tables.ablation_table(outcomes)]),
-            Section("Baselines and controls", [tables.baselines_table(outcomes), tables.controls_table(outcomes)]),
+            Section("Recognition", [_setting(corpus, preset, seeds), tables.ablation_table(measured)]),
+            Section("Baselines and controls", [tables.baselines_table(measured), tables.controls_table(measured)]),
             Section("Text and speaker", motion_tables),
-            Section("The lips", _charts(experiment, outcomes)),
+            Section("The lips", _charts(experiment, measured)),
         ],
-        [(name, tables.accuracy(outcomes, run)) for name, run in _HIGHLIGHTS.items() if run in outcomes],
+        [(name, tables.accuracy(measured, run)) for name, run in _HIGHLIGHTS.items() if run in measured],
         _cautions(corpus, preset),
     )
     results: dict[str, Any] = {"verdict": page.verdict, "origin": page.origin, "cautions": page.cautions}
     results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "preset": asdict(preset), "seeds": seeds}
-    results |= _accuracy_results(outcomes) | {"table1": motion_results}
+    results |= _accuracy_results(measured) | {"table1": motion_results}
     write_report(out, page, results)
-    return tables.summary_table(outcomes), results
+    return tables.summary_table(measured), results
 
 
-def _accuracy_results(outcomes: Outcomes) -> dict[str, Any]:
+def _accuracy_results(measured: RunResults) -> dict[str, Any]:
     """accuracy.<method>.<input>.<split> is the mean over the seeds, which runs.<name> lists."""
     nested: dict[str, Any] = {}
-    for run in outcomes:
-        nested.setdefault(run.method, {}).setdefault(run.view, {})[run.split] = tables.accuracy(outcomes, run).value
+    for run in measured:
+        nested.setdefault(run.method, {}).setdefault(run.view, {})[run.split] = tables.accuracy(measured, run).value
     return {
         "accuracy": nested,
-        "runs": {str(run): [asdict(outcome) for outcome in each] for run, each in outcomes.items()},
-        "published_on_other_data": {str(run): value for run, value in published.ACCURACY.items()},
+        "runs": {str(run): [asdict(result) for result in each] for run, each in measured.items()},
+        "published_on_other_data": {str(run): value for run, value in tables.PUBLISHED.items()},
     }
 
 
 def _table_one(experiment: Experiment) -> tuple[list[Table], dict[str, Any]]:
     corpus, motion = experiment.corpus, experiment.variances.mean(axis=1)
-    groups = {"speakers": (statistics.by_speaker(motion, corpus.speakers), published.BY_SPEAKER)}
+    groups = {"speakers": (statistics.by_speaker(motion, corpus.speakers), tables.PUBLISHED_BY_SPEAKER)}
     factors = {"speaker": corpus.speakers}
     if corpus.shared_text:
-        groups["sentences"] = statistics.by_sentence(motion, corpus.sentences), published.BY_SENTENCE
+        groups["sentences"] = statistics.by_sentence(motion, corpus.sentences), tables.PUBLISHED_BY_SENTENCE
         factors["text"] = corpus.sentences
     measures = {"sequence": corpus.sequences, "mean_shape": corpus.sequences.mean(axis=1), "motion_variance": motion}
     shares = {}
@@ -113,15 +101,15 @@ def _table_one(experiment: Experiment) -> tuple[list[Table], dict[str, Any]]:
     return [*shown, tables.shares_table(shares)], results | {"variance_shares": shares}
 
 
-def _charts(experiment: Experiment, outcomes: Outcomes) -> list[Chart]:
+def _charts(experiment: Experiment, measured: RunResults) -> list[Chart]:
     corpus = experiment.corpus
     training = corpus.training_mask(Split.INDEPENDENT)
     mouth = corpus.sequences.mean(axis=1)[training].mean(axis=0)
     fluctuation = experiment.variances[training].mean(axis=0)
     panels = {"(a) The prior, from the fluctuation": statistics.prior(fluctuation)}
     for title, method in (("(b) Learnt without a prior", Method.NO_PRIOR), ("(c) Learnt from the prior", Method.FULL)):
-        if Run(method) in outcomes:
-            panels[title] = np.array([outcome.feedback for outcome in outcomes[Run(method)]]).mean(axis=0)
+        if Run(method) in measured:
+            panels[title] = np.array([result.feedback for result in measured[Run(method)]]).mean(axis=0)
     recorded = Modality.LIPS.declaration.sample(media.read(corpus.example))
     return [
         figures.lattice_chart(recorded, mouth),
@@ -130,8 +118,8 @@ def _charts(experiment: Experiment, outcomes: Outcomes) -> list[Chart]:
     ]
 
 
-def _verdict(corpus: Corpus, outcomes: Outcomes) -> str:
-    found = [f"{name}: {tables.accuracy(outcomes, run).text}" for name, run in _HIGHLIGHTS.items() if run in outcomes]
+def _verdict(corpus: Corpus, measured: RunResults) -> str:
+    found = [f"{name}: {tables.accuracy(measured, run).text}" for name, run in _HIGHLIGHTS.items() if run in measured]
     chance = f"chance: {percent_text(1 / corpus.people)}"
     return f"Accuracy among {corpus.people} known speakers, on sentences not trained on. {'; '.join([*found, chance])}."
 

@@ -1,10 +1,16 @@
-"""ResNet-34 after its first convolution, at any width. Parameters are named as in the ImageNet checkpoints."""
+"""ResNet-34 after its first convolution, at any width, and the ImageNet weights whose names its parameters have."""
 
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from visavox.training.lips.winograd import Conv3x3
+from visavox.core import InputError
+from visavox.core.model_files import hub_file
 
 _BLOCKS = (3, 4, 6, 3)
+_REPOSITORY, _REVISION = "timm/resnet34.a1_in1k", "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf"
 
 
 def scaled(channels: int, width: float) -> int:
@@ -12,11 +18,15 @@ def scaled(channels: int, width: float) -> int:
     return 2 * max(1, round(channels * width / 2))
 
 
+def conv3x3(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+
+
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = Conv3x3(inputs, outputs, stride), nn.BatchNorm2d(outputs)
-        self.conv2, self.bn2 = Conv3x3(outputs, outputs), nn.BatchNorm2d(outputs)
+        self.conv1, self.bn1 = conv3x3(inputs, outputs, stride), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = conv3x3(outputs, outputs), nn.BatchNorm2d(outputs)
         shortcut = [nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs)] if stride > 1 else []
         self.downsample, self.stride = nn.Sequential(*shortcut), stride
         nn.init.constant_(self.bn2.weight, 0.3)  # near the identity at first, so that 34 layers learn from scratch
@@ -47,3 +57,16 @@ class Trunk(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self.pool(self.bn1(x)).relu_()  # the same as rectifying first, on a quarter of the values
         return self.layer4(self.layer3(self.layer2(self.layer1(x)))).mean(dim=(2, 3))
+
+
+def imagenet_file() -> Path:
+    return hub_file(_REPOSITORY, "model.safetensors", _REVISION, "resnet34.a1_in1k.safetensors")
+
+
+def load_imagenet(trunk: Trunk, path: Path) -> None:
+    """Everything but the first convolution and the classifier, which lips replace."""
+    try:
+        weights = load_file(path)
+        trunk.load_state_dict({name: weights[name] for name in weights if not name.startswith(("conv1.", "fc."))})
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise InputError(path, "not ResNet-34 weights of this width, as safetensors") from error

@@ -1,17 +1,19 @@
-"""The training loop of the paper's classifiers."""
+"""Training the paper's classifiers. Checkpoints are plain tensors, so they can hold no code."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from visavox.core import InputError
-from visavox.training.lips.checkpoints import restore_checkpoint, save_checkpoint
-from visavox.training.lips.schedules import Preset
-from visavox.training.memory import reusing_memory
+from visavox.evaluation.report.page import writing_to
+from visavox.papers.lips.presets import Preset
 
 CHECKPOINT_INTERVAL_S = 60.0
 _LABEL_SMOOTHING = 0.1
@@ -50,15 +52,14 @@ class Classifier:
         """Train on the clips with these indices. A resumed run sees the batches that an unbroken one would."""
         preset, saved = self._preset, time.monotonic()
         batches = _batches(clips, preset, seed)
-        with reusing_memory():
-            for step in range(restore_checkpoint(checkpoint, self.network, self._optimiser), preset.steps):
-                batch, frames = batches[step], preset.frames(step)
-                first = np.random.default_rng([seed, step]).integers(sequences.shape[1] - frames + 1)
-                self.step(sequences[batch, first : first + frames], speakers[batch], preset.learning_rate(step))
-                if time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
-                    save_checkpoint(checkpoint, self.network, self._optimiser, step + 1)
-                    saved = time.monotonic()
-                report(step + 1, preset.steps)
+        for step in range(_restore_checkpoint(checkpoint, self.network, self._optimiser), preset.steps):
+            batch, frames = batches[step], preset.frames(step)
+            first = np.random.default_rng([seed, step]).integers(sequences.shape[1] - frames + 1)
+            self.step(sequences[batch, first : first + frames], speakers[batch], preset.learning_rate(step))
+            if time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
+                _save_checkpoint(checkpoint, self.network, self._optimiser, step + 1)
+                saved = time.monotonic()
+            report(step + 1, preset.steps)
 
     def step(self, sequences: np.ndarray, speakers: np.ndarray, learning_rate: float) -> None:
         self.network.train()
@@ -72,7 +73,7 @@ class Classifier:
         self._scaler.update()
 
     @torch.no_grad()
-    def guesses(self, sequences: np.ndarray) -> np.ndarray:
+    def predict(self, sequences: np.ndarray) -> np.ndarray:
         self.network.eval()
         size = self._preset.batch
         logits = torch.cat([self._logits(sequences[start : start + size]) for start in range(0, len(sequences), size)])
@@ -91,3 +92,41 @@ def _batches(clips: np.ndarray, preset: Preset, seed: int) -> np.ndarray:
     random, size = np.random.default_rng(seed), min(preset.batch, len(clips))
     passes = [random.permutation(clips) for _ in range(preset.steps * size // len(clips) + 1)]
     return np.concatenate(passes)[: preset.steps * size].reshape(preset.steps, size)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """An interruption leaves the old file or the new one, never half of either."""
+    with writing_to(path.parent):
+        partial = path.with_suffix(".partial")
+        partial.write_bytes(content)
+        partial.replace(path)
+
+
+def _save_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:
+    tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
+    tensors["run/step"] = torch.tensor(step)
+    write_whole(path, save({name: tensor.contiguous() for name, tensor in tensors.items()}))
+
+
+def _restore_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    """The number of steps already taken: none if there is no checkpoint."""
+    if not path.exists():
+        return 0
+    parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    try:
+        for key, tensor in load_file(path).items():
+            part, name = key.split("/")
+            parts[part][name] = tensor
+        network.load_state_dict(parts["network"])
+        state = {index: _laid_out(parts[str(index)], like) for index, like in enumerate(network.parameters())}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        return int(parts["run"]["step"])
+    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        raise InputError(path, "a damaged checkpoint; delete it to start that run again") from error
+
+
+def _laid_out(state: dict[str, Tensor], parameter: Tensor) -> dict[str, Tensor]:
+    """Fused Adam walks a parameter and its moments together in memory, so they must share a layout."""
+    return {name: torch.empty_like(parameter).copy_(each) if each.ndim else each for name, each in state.items()}

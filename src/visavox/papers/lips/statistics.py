@@ -21,7 +21,7 @@ def prior(fluctuation: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Groups:
+class GroupSpreads:
     """One half of Table I."""
 
     labels: list[str]  # such as "1-20"
@@ -29,24 +29,24 @@ class Groups:
     std: float
 
 
-def by_sentence(motion: np.ndarray, sentences: np.ndarray) -> Groups:
+def by_sentence(motion: np.ndarray, sentences: np.ndarray) -> GroupSpreads:
     """Equal groups and no remainder, as the paper uses 140 of its 146 sentences. `motion` is (clips,)."""
     count = int(sentences.max()) + 1
     size = max(1, count // _GROUPS)
     return _grouped(motion, sentences, size, min(count, size * _GROUPS))
 
 
-def by_speaker(motion: np.ndarray, speakers: np.ndarray) -> Groups:
+def by_speaker(motion: np.ndarray, speakers: np.ndarray) -> GroupSpreads:
     """The last group may be short, as in the paper."""
     count = int(speakers.max()) + 1
     return _grouped(motion, speakers, math.ceil(count / _GROUPS), count)
 
 
-def _grouped(motion: np.ndarray, numbers: np.ndarray, size: int, count: int) -> Groups:
+def _grouped(motion: np.ndarray, numbers: np.ndarray, size: int, count: int) -> GroupSpreads:
     spans = [(first, min(first + size, count)) for first in range(0, count, size)]
     spreads = np.array([motion[(first <= numbers) & (numbers < end)].std(dtype=float) for first, end in spans])
     labels = [f"{first + 1}-{end}" for first, end in spans]
-    return Groups(labels, (spreads - spreads.mean()).tolist(), float(spreads.std(ddof=1)))
+    return GroupSpreads(labels, (spreads - spreads.mean()).tolist(), float(spreads.std(ddof=1)))
 
 
 def variance_share(values: np.ndarray, groups: np.ndarray) -> float:

@@ -8,13 +8,12 @@ from scipy.stats import f_oneway
 from visavox.core import no_progress
 from visavox.datasets.workers import Workers
 from visavox.demo.lips import track
-from visavox.training.lips import published, statistics
-from visavox.training.lips.corpus import Corpus, Split, read_corpus
-from visavox.training.lips.experiment import RUNS
-from visavox.training.lips.inputs import View, viewed, whitened
-from visavox.training.lips.linear import linear_guesses
-from visavox.training.lips.reproduce import choose_preset
-from visavox.training.lips.schedules import PAPER
+from visavox.papers.lips import statistics, tables
+from visavox.papers.lips.corpus import Corpus, Split, read_corpus
+from visavox.papers.lips.experiment import RUNS
+from visavox.papers.lips.inputs import View, viewed, whitened
+from visavox.papers.lips.linear import linear_predictions
+from visavox.papers.lips.presets import PAPER, choose_preset
 
 SPEAKERS, SENTENCES = np.divmod(np.arange(68 * 146), 146)
 TINY = ("--quick", "--width", 0.03, "--steps", 2)
@@ -50,10 +49,10 @@ def test_a_missing_file_leaks_no_test_sentence_and_a_long_track_stays_whole(tmp_
 def test_table_one_groups_as_the_paper_does():
     motion = np.random.default_rng(0).random(len(SPEAKERS))
     text, speakers = statistics.by_sentence(motion, SENTENCES), statistics.by_speaker(motion, SPEAKERS)
-    assert (text.labels, speakers.labels) == (published.BY_SENTENCE.labels, published.BY_SPEAKER.labels)
+    assert (text.labels, speakers.labels) == (tables.PUBLISHED_BY_SENTENCE.labels, tables.PUBLISHED_BY_SPEAKER.labels)
     spreads = motion.reshape(68, 146)[:, :140].reshape(68, 7, 20).std(axis=(0, 2))
     assert text.deviations == pytest.approx(spreads - spreads.mean())
-    for printed in (published.BY_SENTENCE, published.BY_SPEAKER):
+    for printed in (tables.PUBLISHED_BY_SENTENCE, tables.PUBLISHED_BY_SPEAKER):
         assert np.std(printed.deviations, ddof=1) == pytest.approx(printed.std, abs=1e-4)
 
 
@@ -81,7 +80,7 @@ def test_each_control_removes_its_own_cue_alone(cue, blind):
     sequences = random.normal(size=(240, 28, 20, 3)) + wave[:, None, None] * random.normal(size=(4, 1, 20, 3))[speakers]
     training = np.arange(240) < 200
     for view in View:
-        right = linear_guesses(viewed(sequences.astype("f"), view, 0), speakers, training) == speakers[~training]
+        right = linear_predictions(viewed(sequences.astype("f"), view, 0), speakers, training) == speakers[~training]
         assert right.mean() < 0.5 if view == blind else right.mean() > 0.9
 
 
@@ -101,7 +100,7 @@ def test_reproduce_lips_fills_every_table_and_resumes(cli, tmp_path):
     first = cli("reproduce", "lips", data, "--out", out, *TINY, "--json")
     assert first.status == 0
     assert first.json == json.loads((out / "results.json").read_text())
-    assert set(first.json["runs"]) == set(map(str, RUNS)) >= set(map(str, published.ACCURACY))
+    assert set(first.json["runs"]) == set(map(str, RUNS)) >= set(map(str, tables.PUBLISHED))
     assert first.json["accuracy"]["linear"]["3d"]["text_independent"] == 1
     learnt = {name: np.array(runs[0]["feedback"]) for name, runs in first.json["runs"].items()}
     prior, opposite = (learnt[f"3lmnet{each}.3d.text_independent"] for each in ("", "_opposite_prior"))

@@ -14,16 +14,15 @@ import torch
 from torch import nn
 
 from visavox.core import InputError, Progress
+from visavox.papers.lips import networks
+from visavox.papers.lips.classifier import Classifier, write_whole
+from visavox.papers.lips.corpus import Corpus, Split
+from visavox.papers.lips.inputs import View, viewed, whitened
+from visavox.papers.lips.linear import linear_predictions
+from visavox.papers.lips.presets import Preset
+from visavox.papers.lips.resnet import imagenet_file, load_imagenet
+from visavox.papers.lips.statistics import landmark_variances, prior
 from visavox.scoring.metrics import Rate
-from visavox.training.lips import networks
-from visavox.training.lips.checkpoints import write_whole
-from visavox.training.lips.classifier import Classifier
-from visavox.training.lips.corpus import Corpus, Split
-from visavox.training.lips.imagenet import imagenet_file, load_imagenet
-from visavox.training.lips.inputs import View, viewed, whitened
-from visavox.training.lips.linear import linear_guesses
-from visavox.training.lips.schedules import Preset
-from visavox.training.lips.statistics import landmark_variances, prior
 
 
 class Method(StrEnum):
@@ -48,7 +47,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
     correct: int
     tested: int
     cpu_seconds: float
@@ -84,38 +83,41 @@ class Experiment:
         self.variances = landmark_variances(corpus.sequences)  # (clips, 200)
         self._folder, self._progress = folder, progress
 
-    def outcome(self, run: Run, seed: int) -> Outcome:
+    def result(self, run: Run, seed: int) -> Result:
         """Read from the folder if this run was finished before, on the same data with the same settings."""
         key = hashlib.sha256(f"{self.corpus.digest}{self.preset}".encode()).hexdigest()[:12]
         path = self._folder / f"{run}.seed{seed}.{key}.json"
         if not path.exists():
             checkpoint = path.with_suffix(".safetensors")
-            write_whole(path, json.dumps(asdict(self._measured(run, seed, checkpoint))).encode())
+            write_whole(path, json.dumps(asdict(self._run(run, seed, checkpoint))).encode())
             checkpoint.unlink(missing_ok=True)
         try:
-            return Outcome(**json.loads(path.read_bytes()))
+            return Result(**json.loads(path.read_bytes()))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(path, "a damaged result; delete it to repeat that run") from error
 
-    def _measured(self, run: Run, seed: int, checkpoint: Path) -> Outcome:
+    def _run(self, run: Run, seed: int, checkpoint: Path) -> Result:
         started, speakers, feedback = time.process_time(), self.corpus.speakers, None
         training, sequences = self.corpus.training_mask(run.split, seed), viewed(self.corpus.sequences, run.view, seed)
         if run.method == Method.LINEAR:
-            guesses = linear_guesses(sequences, speakers, training)
+            predicted = linear_predictions(sequences, speakers, training)
         else:
             torch.manual_seed(seed)
             classifier = Classifier(self._network(run.method, sequences.shape[-1], training), self.preset)
             sequences = whitened(sequences, training) if self.preset.quick else sequences
             report = partial(self._progress, f"{run}, seed {seed}")
             classifier.fit(sequences, speakers, np.flatnonzero(training), seed, checkpoint, report)
-            guesses, feedback = classifier.guesses(sequences[~training]), getattr(classifier.network, "feedback", None)
-        correct, seconds = int((guesses == speakers[~training]).sum()), time.process_time() - started
-        return Outcome(correct, len(guesses), round(seconds, 1), None if feedback is None else feedback.tolist())
+            predicted, feedback = (
+                classifier.predict(sequences[~training]),
+                getattr(classifier.network, "feedback", None),
+            )
+        correct, seconds = int((predicted == speakers[~training]).sum()), time.process_time() - started
+        return Result(correct, len(predicted), round(seconds, 1), None if feedback is None else feedback.tolist())
 
     def _network(self, method: Method, axes: int, training: np.ndarray) -> nn.Module:
-        shape = networks.Shape(axes, self.corpus.people, self.preset.width, centred=self.preset.quick)
+        architecture = networks.Architecture(axes, self.corpus.people, self.preset.width, centred=self.preset.quick)
         if method in BASELINES:
-            network = BASELINES[method](shape)
+            network = BASELINES[method](architecture)
         else:
             known = torch.tensor(prior(self.variances[training].mean(axis=0)))
             starts = {
@@ -123,7 +125,7 @@ class Experiment:
                 Method.OPPOSITE_PRIOR: 1 - known,
                 Method.NO_PRIOR: torch.full_like(known, 0.5),
             }
-            network = networks.LipMotionNetwork(shape, starts.get(method))
+            network = networks.LipMotionNetwork(architecture, starts.get(method))
         if self.preset.imagenet and isinstance(network, networks.LipMotionNetwork | networks.ResNet34):
             load_imagenet(network.trunk, imagenet_file())
         return network

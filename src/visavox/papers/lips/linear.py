@@ -9,7 +9,7 @@ _FLOOR_MM2 = 0.01
 _FITTED_CLIPS = 500
 
 
-def linear_guesses(sequences: np.ndarray, speakers: np.ndarray, training: np.ndarray) -> np.ndarray:
+def linear_predictions(sequences: np.ndarray, speakers: np.ndarray, training: np.ndarray) -> np.ndarray:
     """The speaker guessed for each clip outside the training mask."""
     features, known = _features(sequences.reshape(*sequences.shape[:2], -1), training), np.unique(speakers[training])
     people = [features[training & (speakers == speaker)] for speaker in known]

@@ -1,0 +1,1 @@
+"""The lip paper: 3LMNet, its baselines, and the controls that it lacks."""
