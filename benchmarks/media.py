@@ -11,11 +11,11 @@ import trimesh
 from ai_edge_litert.interpreter import Interpreter
 from clips import frames_of, on_canvas, write_video
 from timing import SHARED, report, seconds
-from visavox.media.video.bundle import find_bundle
 
 from visavox.core import Scan
 from visavox.media import read_as
-from visavox.media.recordings import track_file
+from visavox.media.tracks import read_track
+from visavox.media.video.networks import LANDMARKER
 
 GRID = SHARED / "data/video/grid"
 
@@ -45,7 +45,7 @@ def printed(script, path):
 
 
 def network_alone():
-    graph = zipfile.ZipFile(find_bundle()).read("face_landmarks_detector.tflite")
+    graph = zipfile.ZipFile(LANDMARKER.find()).read("face_landmarks_detector.tflite")
     interpreter = Interpreter(model_content=graph, num_threads=1)
     interpreter.allocate_tensors()
     return seconds(interpreter.invoke, repeats=50)
@@ -62,12 +62,12 @@ def tracking(folder):
         "1080p H.264, small face": write_video(folder / "far.mp4", far),
     }
     for name, path in videos.items():
-        each = seconds(lambda p=path: track_file(p), repeats=3) / len(track_file(path).points)
+        each = seconds(lambda p=path: read_track(p), repeats=3) / len(read_track(path).points)
         report(f"Track a frame of {name} ({1 / each:.0f} a second)", each, "the network alone", network_alone())
 
 
 def memory(folder):
-    script = "import sys, visavox.media as media; media.read(sys.argv[1], ['lips'])"
+    script = "import sys, visavox.media.tracks as tracks; tracks.read_track(sys.argv[1])"
     images = frames_of(GRID / "s1/bbaf2n.mpg")
     for repeats in (1, 20):
         path = write_video(folder / "long.mp4", images * repeats)

@@ -77,7 +77,7 @@ def test_one_face_however_it_is_scanned(matcher, matches, four_people, name):
 def test_a_third_of_the_points_missing_and_one_infinite(matcher, matches, four_people):
     points = np.where(RNG.random((len(FACE), 1)) < 0.3, np.nan, FACE)
     points[0] = np.inf
-    assert matches(matcher.extract(read(Scan(points)).samples[0]), four_people) == [2]
+    assert matches(matcher.extract(read(Scan(points))), four_people) == [2]
 
 
 def test_size_is_identity(matcher, matches, four_people):

@@ -17,7 +17,7 @@ def scans(shared):
 @pytest.fixture(scope="module")
 def heads(matcher, scans):
     names = ["lee_perry_smith/lps.obj", "menpo3d/james.obj", "pcl/person.pcd"]
-    return [matcher.extract(read(scans / name).samples[0]) for name in names]
+    return [matcher.extract(read(scans / name)) for name in names]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def heads(matcher, scans):
     ["lps.off", "lps.stl", "lps.wrl", "lps.xyz", "lps_ascii.ply", "lps_binary.ply", "lps_made.abs", "lps_made.bnt"],
 )
 def test_one_head_matches_itself_in_every_format_and_nobody_else(matcher, matches, scans, heads, name):
-    assert matches(matcher.extract(read(scans / "lee_perry_smith" / name).samples[0]), heads) == [0]
+    assert matches(matcher.extract(read(scans / "lee_perry_smith" / name)), heads) == [0]
 
 
 def test_three_real_people_match_only_themselves(matches, heads):
@@ -33,7 +33,7 @@ def test_three_real_people_match_only_themselves(matches, heads):
 
 
 def test_a_profile_in_a_room_is_posed_from_a_depth_image_too(matcher, matches, scans, heads):
-    profile = matcher.extract(read(scans / "pcl" / "person_depth16.png").samples[0])
+    profile = matcher.extract(read(scans / "pcl" / "person_depth16.png"))
     assert matches(profile, heads) == [2]
     depth = grid.unpack(profile.details[0]).reshape(grid.X_MM.shape)
     assert np.isfinite(depth[grid.X_MM < 0]).sum() > 5 * np.isfinite(depth[grid.X_MM > 0]).sum()  # one side was seen
@@ -56,8 +56,7 @@ def test_no_other_sample_file_is_a_face(matcher, scans):
     rejected = 0
     for path in [scans / "pcl" / "lamppost.pcd", *scans.glob("trimesh/*"), *scans.glob("assimp/*")]:
         with suppress(InputError):
-            for scan in read(path).samples:
-                with pytest.raises(UnusableCaptureError):
-                    matcher.extract(scan)
-                rejected += 1
+            with pytest.raises(UnusableCaptureError):
+                matcher.extract(read(path))
+            rejected += 1
     assert rejected > 25

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["visavox"]):
     import visavox.media.pcd
     import visavox.media.recordings
     import visavox.media.scans
-    from visavox.core import InputError, Modality
+    from visavox.core import InputError
 
 
 def main(folder):
@@ -31,7 +31,7 @@ def main(folder):
     def read(content):
         (folder / "input").write_bytes(content)
         try:
-            visavox.media.read(folder / "input", [Modality.FACE, Modality.VOICE])
+            visavox.media.read(folder / "input")
         except InputError as error:
             assert error.cause.isprintable()
 

@@ -11,13 +11,6 @@ from visavox import media
 from visavox.core import InputError
 
 
-@pytest.fixture(autouse=True)
-def no_real_download(monkeypatch, tmp_path):
-    """A test that loses its model must fail, and not fetch one."""
-    monkeypatch.setattr("visavox.media.video.bundle.URL", "no-download:")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-
 @pytest.fixture
 def landmark_model(shared, monkeypatch):
     monkeypatch.setenv("VISAVOX_MODELS", str(shared / "data" / "models"))

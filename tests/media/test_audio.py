@@ -8,7 +8,7 @@ from scipy.io import wavfile
 from scipy.signal import correlate
 
 from visavox import media
-from visavox.core import Audio, Modality
+from visavox.core import Audio
 from visavox.media import read_as
 
 
@@ -18,7 +18,7 @@ def chirp(rate, seconds=1):
 
 
 def heard(samples, rate):
-    (audio,) = media.read(Audio(samples, rate)).samples
+    audio = media.read(Audio(samples, rate))
     assert audio.rate == 16_000 and audio.samples.dtype == np.float32
     return audio.samples
 
@@ -95,8 +95,14 @@ def test_cover_art_is_not_video(seeds, write):
     path = write("song.mp3", b"ID3\4\0\0" + sized(tag) + tag + seeds["sound.mp3"])
     with av.open(path) as container:
         assert container.streams.video
-    capture = media.read(path)
-    assert [sample.modality for sample in capture.samples] == [Modality.VOICE] and not capture.set_aside
+    assert isinstance(media.read(path), Audio)
+
+
+def test_tags_need_not_be_utf8(seeds, write):
+    tags = b"INFOINAM" + (6).to_bytes(4, "little") + "Søren\0".encode("latin-1")
+    wav = seeds["sound.wav"]
+    path = write("tagged.wav", wav[:36] + b"LIST" + len(tags).to_bytes(4, "little") + tags + wav[wav.index(b"data") :])
+    assert len(read_as(path, Audio).samples) == 1600
 
 
 @pytest.mark.parametrize(
@@ -128,6 +134,6 @@ def test_every_sample_recording_is_read_or_refused_with_its_cause(shared, cause)
         if "-be-" in path.name:
             assert "big-endian" in cause(path)
         elif path.name == "video.mp4":
-            assert "no sound" in media.read(path, [Modality.VOICE]).set_aside[0].reason
+            assert media.read(path).sound is None
         else:
             assert read_as(path, Audio).samples.any()

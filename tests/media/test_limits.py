@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 from visavox import media
-from visavox.core import Audio, Scan
+from visavox.core import Audio, InputError, Scan
 from visavox.media import limits
+from visavox.media.tracks import read_track
 
 
 def npy_header(shape):
@@ -101,17 +102,18 @@ def test_duration_whatever_the_header_says(write, cause, stated):
 
 
 def test_real_use_is_within_the_limits(cause):
-    assert len(media.read(Audio(np.zeros(600 * 16_000, np.int16), 16_000)).samples[0].samples) == 600 * 16_000
-    assert len(media.read(Scan(np.ones((500_000, 3)))).samples[0].points) == 500_000
+    assert len(media.read(Audio(np.zeros(600 * 16_000, np.int16), 16_000)).samples) == 600 * 16_000
+    assert len(media.read(Scan(np.ones((500_000, 3)))).points) == 500_000
     assert "1,800 seconds" in cause(Audio(np.broadcast_to(0.0, 10**9), 16_000))
 
 
 @pytest.mark.parametrize("size", [(5_000, 2_000), (7_000, 6_000)])
-def test_frame_size(write, cause, landmark_model, size):
+def test_frame_size(write, landmark_model, size):
     header = b"YUV4MPEG2 W%d H%d F25:1 Cmono\nFRAME\n" % size
     with (path := write("large.y4m", header)).open("r+b") as file:
         file.truncate(len(header) + size[0] * size[1])
-    assert "pixels in a frame" in cause(path)
+    with pytest.raises(InputError, match="pixels in a frame"):
+        read_track(path)
 
 
 PLAYLISTS = {

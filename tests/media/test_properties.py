@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from visavox import media
-from visavox.core import Audio, InputError, LipTrack, Scan
+from visavox.core import Audio, InputError, LipTrack, Scan, Video
 from visavox.media import read_as
+from visavox.media.video.pictures import pictures
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 quick = settings(
@@ -25,19 +26,21 @@ edits = st.tuples(st.floats(0, 1), st.sampled_from([0, 1, 4, 10**6]), st.sampled
 
 def assert_canonical_or_refused(source):
     try:
-        capture = media.read(source)
+        sample = media.read(source)
+        if isinstance(sample, Video):  # the decoder knows formats that nearly anything fits
+            assert all(picture.rgba.shape[2] == 4 for picture in pictures(sample.path))
+            return
     except InputError as error:
         assert error.cause.isprintable()
         return
-    for sample in capture.samples:
-        if isinstance(sample, Audio):
-            assert (sample.rate, sample.samples.ndim, sample.samples.dtype) == (16_000, 1, np.float32)
-            continue
-        assert np.isfinite(sample.points).all() and sample.points.shape[-1] == 3
-        if isinstance(sample, LipTrack):
-            assert len(sample.times) == len(sample.points) and (np.diff(sample.times) > 0).all()
-        elif sample.triangles is not None:
-            assert 0 <= sample.triangles.min() <= sample.triangles.max() < len(sample.points)
+    if isinstance(sample, Audio):
+        assert (sample.rate, sample.samples.ndim, sample.samples.dtype) == (16_000, 1, np.float32)
+        return
+    assert np.isfinite(sample.points).all() and sample.points.shape[-1] == 3
+    if isinstance(sample, LipTrack):
+        assert len(sample.times) == len(sample.points) and (np.diff(sample.times) > 0).all()
+    elif sample.triangles is not None:
+        assert 0 <= sample.triangles.min() <= sample.triangles.max() < len(sample.points)
 
 
 @pytest.mark.parametrize("name", NAMES.split())

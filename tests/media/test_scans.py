@@ -10,7 +10,7 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from visavox import media
-from visavox.core import InputError, Modality, Scan
+from visavox.core import InputError, Scan
 from visavox.media import read_as
 
 POINTS = np.array([[1, 2, 3], [4.5, 2, 3], [4.5, -6, 3], [1, -6, 3.25], [2, 0, 9]])
@@ -55,15 +55,15 @@ def test_a_ply_header_that_repeats_an_element(seeds, write, cause):
 
 def test_missing_points_are_dropped_with_their_triangles():
     points = np.vstack([[np.nan, 1, 1], POINTS[:3], [0, 0, 0], [0, 0, 0], [1, np.inf, 1], [3e38, 0, 0], POINTS[4]])
-    (scan,) = media.read(Scan(points, "mm", np.array([[0, 1, 2], [1, 2, 3], [1, 4, 2], [1, 2, 8], [6, 7, 1]]))).samples
+    scan = media.read(Scan(points, "mm", np.array([[0, 1, 2], [1, 2, 3], [1, 4, 2], [1, 2, 8], [6, 7, 1]])))
     np.testing.assert_array_equal(scan.points, POINTS[[0, 1, 2, 4]])
     np.testing.assert_array_equal(scan.points[scan.triangles], CORNERS[[0, 2]])
     assert scan.unit == "mm"
 
 
 def test_one_point_at_the_origin_among_the_others_is_not_filler():
-    assert len(media.read(Scan(POINTS - POINTS[0])).samples[0].points) == 5
-    assert len(media.read(Scan(np.vstack([POINTS, [0, 0, 0]]))).samples[0].points) == 5
+    assert len(media.read(Scan(POINTS - POINTS[0])).points) == 5
+    assert len(media.read(Scan(np.vstack([POINTS, [0, 0, 0]]))).points) == 5
 
 
 def test_points_far_from_the_origin_keep_their_precision(write):
@@ -197,8 +197,7 @@ def test_gzip_holds_only_scans(seeds, write, cause):
     assert "unpack it" in cause(write("sound.wav.gz", gzip.compress(seeds["sound.wav"])))
 
 
-def test_only_wanted_modalities_come_back(seeds, write):
-    assert media.read(write("mesh.obj", seeds["mesh.obj"]), [Modality.VOICE]).samples == ()
+def test_another_medium_than_the_one_asked_for(seeds, write):
     with pytest.raises(InputError, match="holds no 3D scan"):
         read_as(write("sound.wav", seeds["sound.wav"]), Scan)
 

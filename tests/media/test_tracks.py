@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from visavox import media
-from visavox.core import InputError, LipTrack
+from visavox.core import InputError, LipTrack, Modality, UnusableCaptureError
 from visavox.media import read_as
-from visavox.media.tracks import write_track
+from visavox.media.tracks import read_track, write_track
 
 TRACK = np.arange(1, 1 + 2 * 68 * 3).reshape(2, 68, 3) / 4
 KINECT = np.random.default_rng(0).normal(size=(3, 1347, 3)).round(4)
@@ -31,7 +31,7 @@ def test_a_written_track_reads_back_under_any_name(tmp_path):
 def test_lost_and_repeated_frames_are_dropped_and_the_rest_keep_their_times():
     points = TRACK[[0, 0, 1, 1, 0, 1]]
     points[1, 5, 0], points[2] = np.nan, 0
-    (track,) = media.read(LipTrack(points, np.array([0, 0.1, 0.2, 0.3, 0.3, 0.4]))).samples
+    track = media.read(LipTrack(points, np.array([0, 0.1, 0.2, 0.3, 0.3, 0.4])))
     assert track.times.tolist() == [0, 0.3, 0.4]
     np.testing.assert_array_equal(track.points, TRACK[[0, 1, 1]])
 
@@ -61,7 +61,8 @@ def test_openface_failures_second_faces_and_2d(seeds, write, cause):
     failed = write("failed.csv", "\n".join([header, first.replace("0, 0, 1", "0, 0, 0", 1), second]))
     np.testing.assert_array_equal(read_as(failed, LipTrack).points, TRACK[1:])
     crowd = media.read(write("crowd.csv", "\n".join([header.replace("frame", "face_id"), first, second])))
-    assert not crowd.samples and "more than one face" in crowd.set_aside[0].reason
+    with pytest.raises(UnusableCaptureError, match="more than one face"):
+        Modality.LIPS.declaration.sample(crowd)
     assert "-3Dfp" in cause(write("flat.csv", "\n".join([header.replace("Z_", "y_"), first, second])))
 
 
@@ -82,7 +83,7 @@ def test_a_frame_folder_is_ordered_and_timed_by_number(folder):
 
 def test_the_users_own_lip_indices(folder, write):
     indices = list(range(1346, 946, -2))
-    np.testing.assert_allclose(read_as(folder, indices, LipTrack).points, KINECT[:, indices], atol=1e-6)
+    np.testing.assert_allclose(read_track(folder, indices).points, KINECT[:, indices], atol=1e-6)
     listed = write("lip_indices.txt", f"# mine\n{indices}")
     np.testing.assert_allclose(read_as(folder, LipTrack).points, KINECT[:, indices], atol=1e-6)
     assert [file.name for file in media.content_files(folder)][-2:] == ["frame_11.csv", listed.name]

@@ -6,9 +6,8 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from visavox import media
-from visavox.core import LipTrack, Modality
-from visavox.media import read_as
-from visavox.media.video import bundle
+from visavox.core import Audio, Modality, UnusableCaptureError
+from visavox.media.tracks import read_track
 from visavox.media.video.warping import warp
 
 LIP_POINTS = [0, 13, 14, 17, 61, 291]
@@ -26,15 +25,15 @@ def video(clips, tmp_path, landmark_model):
 
 @pytest.fixture
 def plain(video, talking):
-    return read_as(video(talking[:10]), LipTrack)
+    return read_track(video(talking[:10]))
 
 
 def why_no_lips(path):
-    capture = media.read(path)
-    assert [sample.modality for sample in capture.samples] == [Modality.VOICE]
-    (set_aside,) = capture.set_aside
-    assert set_aside.modality is Modality.LIPS
-    return set_aside.reason
+    video = media.read(path)
+    assert isinstance(Modality.VOICE.declaration.sample(video), Audio)
+    with pytest.raises(UnusableCaptureError) as problem:
+        Modality.LIPS.declaration.sample(video)
+    return str(problem.value)
 
 
 @pytest.mark.parametrize("taps", [1, 2, 3])
@@ -49,7 +48,8 @@ def test_warp_agrees_with_scipy(taps):
 
 
 def test_a_real_clip_feeds_voice_and_lips(shared, landmark_model):
-    audio, track = media.read(shared / "data/video/grid/s1/bbaf2n.mpg").samples
+    clip = media.read(shared / "data/video/grid/s1/bbaf2n.mpg")
+    audio, track = (each.declaration.sample(clip) for each in (Modality.VOICE, Modality.LIPS))
     assert len(audio.samples) == pytest.approx(48_000, rel=0.02)
     assert track.points.shape == (75, 478, 3) and track.source == "video"
     np.testing.assert_allclose(track.times, np.arange(75) / 25, atol=1e-6)
@@ -61,34 +61,32 @@ def test_a_real_clip_feeds_voice_and_lips(shared, landmark_model):
 
 @pytest.mark.parametrize("rotation", [90, 180, -90])
 def test_a_rotation_tag_gives_the_plain_track(video, talking, plain, rotation):
-    track = read_as(
-        video([image.rotate(-rotation, expand=True) for image in talking[:10]], rotation=rotation), LipTrack
-    )
+    track = read_track(video([image.rotate(-rotation, expand=True) for image in talking[:10]], rotation=rotation))
     assert np.abs(track.points - plain.points).mean() < 0.3
 
 
 def test_non_square_pixels_give_the_plain_track(video, talking, plain):
-    track = read_as(video([image.resize((240, 288)) for image in talking[:10]], pixel_aspect=1.5), LipTrack)
+    track = read_track(video([image.resize((240, 288)) for image in talking[:10]], pixel_aspect=1.5))
     assert np.abs(track.points - plain.points).mean() < 0.4
 
 
 def test_browser_webm_keeps_its_uneven_times(video, talking, plain):
     times = np.cumsum([0, 0.03, 0.05, 0.02, 0.11, 0.04, 0.04, 0.01, 0.07, 0.04])
-    track = read_as(video(talking[:10], times=times, live=True), LipTrack)
+    track = read_track(video(talking[:10], times=times, live=True))
     np.testing.assert_allclose(track.times, times, atol=1e-3)
     assert np.abs(track.points - plain.points).mean() < 0.3
 
 
 def test_a_small_face_in_1080p(video, clips, talking, plain):
-    track = read_as(
-        video(clips.on_canvas((1920, 1080), (image.resize((180, 144)), (1400, 700))) for image in talking[:4]), LipTrack
+    track = read_track(
+        video(clips.on_canvas((1920, 1080), (image.resize((180, 144)), (1400, 700))) for image in talking[:4])
     )
     expected = plain.points[:4, LIP_POINTS, :2] / 2 + [1400, 700]
     assert np.abs(track.points[:, LIP_POINTS, :2] - expected).mean() < 1
 
 
 def test_lost_frames_are_left_out(video, clips, talking):
-    track = read_as(video([*talking[:4], *[clips.on_canvas((360, 288))] * 3, *talking[7:10]]), LipTrack)
+    track = read_track(video([*talking[:4], *[clips.on_canvas((360, 288))] * 3, *talking[7:10]]))
     np.testing.assert_allclose(track.times * 25, [0, 1, 2, 3, 7, 8, 9], atol=1e-6)
 
 
@@ -104,39 +102,10 @@ def test_two_faces_are_never_the_best_of_several(video, clips, talking, enters):
 
 def test_threads_give_the_same_track(video, talking, plain):
     with ThreadPoolExecutor(3) as threads:
-        for track in threads.map(lambda path: read_as(path, LipTrack), [video(talking[:10])] * 3):
+        for track in threads.map(lambda path: read_track(path), [video(talking[:10])] * 3):
             np.testing.assert_array_equal(track.points, plain.points)
 
 
 def test_without_the_extra_the_voice_still_counts(video, talking, monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
-    assert 'pip install ".[video]"' in why_no_lips(path := video(talking[:3]))
-    assert not media.read(path, [Modality.VOICE]).set_aside
-
-
-@pytest.fixture
-def download(video, talking, server, monkeypatch):
-    """A clip, on a machine whose only source of the model is the local server."""
-    monkeypatch.delenv("VISAVOX_MODELS")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(bundle, "URL", f"{server.url}/model")
-    monkeypatch.setattr(bundle, "_failed_at", {})
-    return video(talking[:3])
-
-
-def test_the_model_is_downloaded_once(download, server, landmark_model):
-    server.files["/model"] = landmark_model.read_bytes()
-    assert [len(read_as(download, LipTrack).points) for _ in range(2)] == [3, 3]
-    assert server.connections == 1
-
-
-@pytest.mark.parametrize("served", [b"", b"another model"])
-def test_a_failed_download_gives_the_remedy_and_is_not_repeated(download, server, served, tmp_path):
-    server.files["/model"] = served
-    assert all("set VISAVOX_MODELS" in why_no_lips(download) for _ in range(2))
-    assert server.connections == 1 and not list(tmp_path.glob("cache/visavox/*"))
-
-
-def test_another_model_in_the_folder_is_not_used(download, write, monkeypatch):
-    monkeypatch.setenv("VISAVOX_MODELS", str(write("models/face_landmarker.task", b"another model").parent))
-    assert "damaged or another version" in why_no_lips(download)
+    assert 'pip install ".[video]"' in why_no_lips(video(talking[:3]))

@@ -18,6 +18,8 @@ from visavox.media.refusal import RefusalError, cut_short
 _CONTAINER_OPTIONS = {"protocol_whitelist": "none"}
 # Probing decodes a frame before its size can be checked. The margin lets the size check give the usual message.
 DECODER_OPTIONS = {"max_pixels": str(4 * limits.VIDEO_PIXELS.most)}
+# Tags are often not UTF-8. PyAV 18, the last for Python 3.11, must be told so; later ones take no such argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 _GUESSED_LENGTH = {"aac", "ac3", "amr", "dts", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}  # no header states it
 _HEADERLESS = {".aac", ".ac3", ".al", ".g722", ".g729", ".gsm", ".mp2", ".mp3", ".sln", ".ul"}  # may need their suffix
 _MOST_PACKETS = 1_000_000
@@ -32,9 +34,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
         head = file.read(16)
         file.seek(0)
         try:
-            container = av.open(
-                file, "r", options=DECODER_OPTIONS, container_options=_CONTAINER_OPTIONS, metadata_errors="replace"
-            )
+            container = av.open(file, "r", options=DECODER_OPTIONS, container_options=_CONTAINER_OPTIONS, **_ANY_TAGS)
         except (av.FFmpegError, OSError) as error:  # a damaged header may ask for a seek before the start
             raise RefusalError(_why_unopened(head, path)) from error
         with container:
@@ -84,7 +84,7 @@ def survey(path: Path) -> int:
         stated = 0 if guessed else (container.duration or 0) / av.time_base
         limits.SECONDS.check(stated - max(container.start_time or 0, 0) / av.time_base)  # Matroska states the end
         if (video := moving_pictures(container)) is not None and video.codec_context is not None:
-            limits.VIDEO_PIXELS.check(video.width * video.height)
+            limits.VIDEO_PIXELS.check(video.codec_context.width * video.codec_context.height)
         seconds, frames = _measure(container)
     if seconds < 0.9 * stated - 0.5:
         raise cut_short(f"it holds {seconds:.1f} s of its {stated:.1f} s")

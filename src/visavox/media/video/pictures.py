@@ -66,7 +66,7 @@ def pictures(path: Path) -> Iterator[Picture]:
             raise RefusalError("it holds no video")
         if stream.codec_context is None:
             raise UnusableCaptureError("the video is in a codec that cannot be decoded")
-        if not stream.width:  # as the decoder reports a size far over the limit
+        if not stream.codec_context.width:  # as the decoder reports a size far over the limit
             raise RefusalError(f"it has an unknown number of pixels in a frame, or over {limits.VIDEO_PIXELS.most:,}")
         reformatter, clock = VideoReformatter(), _Clock(1 / float(stream.guessed_rate or _FALLBACK_RATE))
         stored_from_shown = None
