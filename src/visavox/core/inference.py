@@ -4,8 +4,11 @@ import os
 from typing import Any
 
 
-def onnx_session(graph: bytes) -> Any:
-    """A session that several threads may run at once. Threads live outside it, so servers do not oversubscribe."""
+def onnx_session(graph: bytes, unpack_weights: bool = False) -> Any:
+    """A session that several threads may run at once. Threads live outside it, so servers do not oversubscribe.
+
+    With `unpack_weights`, weights that are stored as integers become floats once, not in every run.
+    """
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; by default the runtime reports to its maker
     import onnxruntime
 
@@ -13,4 +16,5 @@ def onnx_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
+    options.add_session_config_entry("session.disable_quant_qdq", str(int(unpack_weights)))
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
