@@ -44,7 +44,7 @@ def write_video(path, images, sound=None, *, times=None, rotation=0, pixel_aspec
         audio = None if sound is None else container.add_stream("libopus" if live else "aac", RATE, layout="mono")
         for index, image in enumerate(images):
             if index == 0:
-                video.width, video.height = image.size
+                video.codec_context.width, video.codec_context.height = image.size
             frame = av.VideoFrame.from_image(image)
             frame.pts, frame.time_base = (
                 round(1000 * (index / 25 if times is None else times[index])),

@@ -10,6 +10,7 @@ from hypothesis.extra import numpy as arrays
 from visavox import media
 from visavox.core import Audio, InputError, LipTrack, Scan, Video
 from visavox.media import read_as
+from visavox.media.refusal import naming
 from visavox.media.video.pictures import pictures
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -28,7 +29,8 @@ def assert_canonical_or_refused(source):
     try:
         sample = media.read(source)
         if isinstance(sample, Video):  # the decoder knows formats that nearly anything fits
-            assert all(picture.rgba.shape[2] == 4 for picture in pictures(sample.path))
+            with naming(source):
+                assert all(picture.rgba.shape[2] == 4 for picture in pictures(sample.path))
             return
     except InputError as error:
         assert error.cause.isprintable()
