@@ -186,10 +186,9 @@ def test_faulty_intrinsics(seeds, write, cause, camera, expected):
     assert expected in cause(write("depth.png", seeds["depth.png"]))
 
 
-def test_pictures_are_not_depth(write, cause, tmp_path):
+def test_an_8_bit_picture_is_not_depth(seeds, write, cause):
+    write("grey.json", seeds["depth.json"])
     assert "8-bit" in cause(write("grey.png", png(np.ones((4, 4), np.uint8))))
-    Image.new("RGB", (64, 64)).save(tmp_path / "photo.jpg")
-    assert "a picture" in cause(tmp_path / "photo.jpg")
 
 
 def test_gzip_holds_only_scans(seeds, write, cause):

@@ -10,7 +10,7 @@ from visavox.core.errors import (
     UnusableCaptureError,
     require,
 )
-from visavox.core.media import Audio, LipTrack, Medium, Scan, Video
+from visavox.core.media import Audio, LipTrack, Medium, Photo, Scan, Video
 from visavox.core.modality import Declaration, Matcher, Modality, Template
 from visavox.core.model import Model, load_matcher
 from visavox.core.progress import Progress, no_progress
@@ -31,6 +31,7 @@ __all__ = [
     "Model",
     "ModelUnavailableError",
     "Outcome",
+    "Photo",
     "Progress",
     "Scan",
     "SetAside",

@@ -20,6 +20,15 @@ class Scan:
 
 
 @dataclass(frozen=True, eq=False)
+class Photo:
+    """An upright picture. Pixels run from 0 to 255, or over all of uint16, or as floats from 0 to 1."""
+
+    pixels: np.ndarray  # (rows, columns) grey, or (rows, columns, 3 or 4) with any alpha last; or a Pillow image
+    order: Literal["RGB", "BGR"] = "RGB"  # OpenCV's arrays are "BGR"
+    original: Path | None = None  # a file with more pixels than were decoded
+
+
+@dataclass(frozen=True, eq=False)
 class Audio:
     """A recording. Floats are in [-1, 1]; integers use their type's full range."""
 
@@ -46,4 +55,4 @@ class Video:
     sound: Audio | None
 
 
-Medium = Scan | Audio | LipTrack | Video
+Medium = Scan | Photo | Audio | LipTrack | Video

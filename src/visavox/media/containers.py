@@ -39,7 +39,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             raise RefusalError(_why_unopened(head, path)) from error
         with container:
             if _is_picture(container):
-                raise RefusalError("a picture, which holds no depth, sound or motion")
+                raise RefusalError("a picture in a format that is not read; save it as JPEG, PNG, WebP or HEIC")
             if not container.streams.audio and moving_pictures(container) is None:
                 raise RefusalError("it holds no sound or video, so it may be cut short")
             try:
@@ -131,4 +131,4 @@ def _why_unopened(head: bytes, path: Path) -> str:
     if head.startswith((b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3", b"\x1a\x45\xdf\xa3", b"NIST_1A")):
         return "its audio or video header is damaged or cut short"
     named = f"damaged, or not {path.suffix[1:].upper()}: " if path.suffix[1:].isalnum() else ""
-    return named + "its content is no known kind of scan, recording or lip track"
+    return named + "its content is no known kind of scan, photo, recording or lip track"

@@ -18,11 +18,6 @@ _LONGEST_JSON = 1 << 20
 _DEPTH_MODE = "I;16"
 
 
-def is_depth_image(path: Path) -> bool:
-    with library_reading("PNG"), PngImageFile(path) as image:
-        return image.mode == _DEPTH_MODE
-
-
 def read_depth(path: Path) -> Scan:
     """Points in mm in the camera's axes: x right, y down, z away."""
     depth = _pixels(path)
@@ -41,7 +36,7 @@ def read_depth(path: Path) -> Scan:
 def _pixels(path: Path) -> np.ndarray:
     with library_reading("PNG"), PngImageFile(path) as image:  # reads only the header
         if image.mode != _DEPTH_MODE:
-            raise RefusalError("an 8-bit or colour picture, which holds no depth; a depth image is a 16-bit grey PNG")
+            raise RefusalError("an 8-bit picture, which holds no depth; a depth image is a 16-bit grey PNG")
         limits.DEPTH_PIXELS.check(image.width * image.height)
         return np.asarray(image)
 

@@ -1,14 +1,17 @@
 """For those who walk folders: which entries are captures, and which other files a capture depends on."""
 
 import os
+import re
 from pathlib import Path
 
 from visavox.core import InputError
 from visavox.media import limits
-from visavox.media.formats import Format, detect, frame_files
+from visavox.media.formats import HEAD_BYTES, PICTURES, Format, detect, frame_files
 from visavox.media.refusal import RefusalError, naming
+from visavox.media.textures import is_texture
 
 LIP_INDICES = "lip_indices.txt"
+_GREY_8_BITS, _GREY_16_BITS = b"\x08\0", b"\x10\0"  # in a PNG's header
 
 # A damaged file with one of these names is still a capture, so that its fault is reported and not passed over.
 _CAPTURE_SUFFIXES = {
@@ -16,6 +19,7 @@ _CAPTURE_SUFFIXES = {
     *(".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aiff", ".sph", ".amr", ".wma"),
     *(".mp4", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg", ".m4v", ".3gp"),
 }
+_PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif"}
 _TABLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".pts", ".asc"}  # corpora keep landmarks in tables with other names
 
 
@@ -34,6 +38,8 @@ def is_media(path: str | os.PathLike[str]) -> bool:
         return is_frame_folder(path)
     if Path(path.name.lower().removesuffix(".gz")).suffix in _CAPTURE_SUFFIXES:
         return True
+    if path.suffix.lower() in _PICTURE_SUFFIXES:
+        return not is_texture(path)
     try:
         with naming(path):
             return _holds_capture(path, detect(path))
@@ -51,6 +57,18 @@ def content_files(path: str | os.PathLike[str]) -> list[Path]:
         else:
             files = [path, intrinsics_file(path) if found is Format.PNG else None]
     return [file for file in files if file]
+
+
+def is_photo(path: Path, found: Format) -> bool:
+    if found is not Format.PNG:
+        return found in PICTURES
+    with path.open("rb") as file:
+        bits_and_colour = file.read(26)[24:]
+    sidecar = intrinsics_file(path)
+    if bits_and_colour == _GREY_8_BITS and sidecar:  # a depth image that was saved wrongly, if this describes a camera
+        with sidecar.open("rb") as file:
+            return not re.search(rb'"(?:fx|intrinsic_matrix)"', file.read(HEAD_BYTES))
+    return bits_and_colour != _GREY_16_BITS
 
 
 def checked_frame_files(folder: Path) -> list[tuple[int, Path]]:
@@ -75,10 +93,8 @@ def lip_indices_file(frame_folder: Path) -> Path | None:
 
 
 def _holds_capture(path: Path, found: Format) -> bool:
-    if found is Format.PNG:
-        from visavox.media.depth import is_depth_image
-
-        return is_depth_image(path)
+    if found in PICTURES:
+        return not is_texture(path)
     if found is Format.TABLE:
         from visavox.media.clouds import holds_coordinates
 

@@ -26,6 +26,9 @@ class Format(StrEnum):
     BNT = "Bosphorus .bnt"
     GZIP = "gzip"
     PNG = "PNG"
+    JPEG = "JPEG"
+    WEBP = "WebP"
+    HEIC = "HEIC"
     NPY = "NPY"
     NPZ = "NPZ"
     TABLE = "delimited text"
@@ -33,15 +36,19 @@ class Format(StrEnum):
     RECORDING = "audio or video"  # and whatever else is binary: the decoder has the last word
 
 
+PICTURES = (Format.PNG, Format.JPEG, Format.WEBP, Format.HEIC)  # a PNG may be a depth image
+
 _MAGIC = {
     b"glTF": Format.GLB,
     b"\x93NUMPY": Format.NPY,
     b"PK\x03\x04": Format.NPZ,
     b"\x1f\x8b": Format.GZIP,
     b"\x89PNG": Format.PNG,
+    b"\xff\xd8\xff": Format.JPEG,
     b"NIST_1A": Format.RECORDING,  # these two open with text
     b"YUV4MPEG2": Format.RECORDING,
 }
+_BRANDS = {Format.WEBP: rb"(?s)RIFF....WEBP", Format.HEIC: rb"(?s)....ftyp(?:hei[cxms]|mif1)"}
 _OPENINGS = {  # matched against the first thing that is neither blank nor a comment
     Format.PLY: rb"(?i)ply\s",
     Format.OFF: rb"(?:ST)?C?N?OFF[\s\d]",
@@ -79,6 +86,9 @@ def format_of(head: bytes, size: int, suffix: str) -> Format:
         return Format.STL
     for magic, found in _MAGIC.items():
         if head.startswith(magic):
+            return found
+    for found, pattern in _BRANDS.items():
+        if re.match(pattern, head):
             return found
     head = head.removeprefix(codecs.BOM_UTF8)
     opening = _PREAMBLE.sub(b"", head, count=1)

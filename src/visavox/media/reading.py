@@ -4,14 +4,15 @@ import os
 from pathlib import Path
 from typing import TypeVar
 
-from visavox.core import Audio, InputError, LipTrack, Medium, Scan, Video
+from visavox.core import Audio, InputError, LipTrack, Medium, Photo, Scan, Video
+from visavox.media.folders import is_photo
 from visavox.media.formats import Format, detect
 from visavox.media.refusal import RefusalError, naming
 
 Source = str | os.PathLike[str] | Medium
 Kind = TypeVar("Kind", bound=Medium)
 
-_NOUNS = {Scan: "3D scan", Audio: "sound", LipTrack: "lip track", Video: "video"}
+_NOUNS = {Scan: "3D scan", Photo: "photo", Audio: "sound", LipTrack: "lip track", Video: "video"}
 
 
 def name_of(source: Source) -> str:
@@ -29,7 +30,7 @@ def read(source: Source) -> Medium:
             return _canonical(source)
         if isinstance(source, str | os.PathLike):
             return _read_file(name)
-        raise RefusalError("give a path, or wrap an array in Scan, Audio or LipTrack")
+        raise RefusalError("give a path, or wrap an array in Scan, Photo, Audio or LipTrack")
 
 
 def read_as(path: str | os.PathLike[str], kind: type[Kind]) -> Kind:
@@ -49,6 +50,10 @@ def _read_file(name: str) -> Medium:
         from visavox.media.recordings import read_recording
 
         return read_recording(Path(name))
+    if is_photo(Path(name), found):
+        from visavox.media.photos import read_photo
+
+        return read_photo(Path(name), found)
     medium = _geometry(Path(name), found)
     if isinstance(medium, Scan) and medium.points.size == 0 and found not in (Format.PNG, Format.ABS, Format.BNT):
         raise RefusalError("it holds no points")  # a range image with no reading is a capture, though a useless one
@@ -80,6 +85,10 @@ def _canonical(medium: Medium) -> Medium:
         from visavox.media.audio import canonical_audio
 
         return canonical_audio(medium)
+    if isinstance(medium, Photo):
+        from visavox.media.photos import canonical_photo
+
+        return canonical_photo(medium)
     from visavox.media.canonical import canonical_scan, canonical_track
 
     return canonical_scan(medium) if isinstance(medium, Scan) else canonical_track(medium)

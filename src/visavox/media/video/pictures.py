@@ -1,7 +1,7 @@
 """A video's frames as a player shows them, and square crops of them."""
 
 import cmath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,8 +58,8 @@ class Picture:
         warp(self.rgba.view("<u4")[..., 0], self.stored_from_shown @ shown_from_crop, taps, black, out)
 
 
-def pictures(path: Path) -> Iterator[Picture]:
-    """One frame at a time, at strictly increasing times."""
+def pictures(path: Path, chosen: Callable[..., Iterator[av.VideoFrame]] = decoded) -> Iterator[Picture]:
+    """One frame at a time, at strictly increasing times. `chosen` decodes those wanted of (container, stream)."""
     with open_container(path) as container:
         stream = moving_pictures(container)
         if stream is None:
@@ -70,7 +70,7 @@ def pictures(path: Path) -> Iterator[Picture]:
             raise RefusalError(f"it has an unknown number of pixels in a frame, or over {limits.VIDEO_PIXELS.most:,}")
         reformatter, clock = VideoReformatter(), _Clock(1 / float(stream.guessed_rate or _FALLBACK_RATE))
         stored_from_shown = None
-        for frame in decoded(container, stream):
+        for frame in chosen(container, stream):
             limits.VIDEO_PIXELS.check(frame.width * frame.height)
             if min(frame.width, frame.height) < 2:
                 raise RefusalError(f"its frames are only {frame.width} x {frame.height} pixels")
