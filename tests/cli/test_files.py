@@ -66,4 +66,4 @@ def test_track_writes_nothing_without_a_face_or_over_its_input(cli, shared, file
     assert ran.status == 3 and "no face" in ran.err and not (tmp_path / "track.npz").exists()
     assert "no video" in cli("track", files[1], "--out", tmp_path / "track.npz").err
     ran = cli("track", faceless, "--out", tmp_path / "track.npz", "--preview", faceless)
-    assert ran.status == 2 and "a file of their own" in ran.err
+    assert ran.status == 2 and "a place of its own" in ran.err

@@ -67,7 +67,7 @@ def test_an_input_is_never_replaced_under_any_name(tmp_path, monkeypatch):
     os.link("a.png", "hard.png")
     (tmp_path / "soft.png").symlink_to("a.png")
     for name in ("a.png", "hard.png", "soft.png", f"../{tmp_path.name}/a.png"):
-        with pytest.raises(InputError, match="reads this file"):
+        with pytest.raises(InputError, match="already uses this file"):
             draw(name, inputs=[np.zeros(3), tmp_path / "a.png"])
 
 
@@ -117,7 +117,7 @@ def test_a_rerun_leaves_its_own_files_and_other_peoples(tmp_path):
     assert holds_report(tmp_path)
     with pytest.raises(InputError, match=r"voice\.csv: the report would replace"):
         report(tmp_path, "bob/voice.csv")
-    with pytest.raises(InputError, match="reads this file"):
+    with pytest.raises(InputError, match="already uses this file"):
         report(tmp_path, inputs=[tmp_path / "tables/summary.csv"])
 
 

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import sync_playwright
 
-from visavox.core import InputError
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.report.evaluation import publish
 from visavox.evaluation.report.tables import Table, percent
@@ -72,8 +71,6 @@ def test_equal_scores_make_a_report_of_chance(tmp_path):
     (tmp_path / "m.csv").write_text(",a,b\na,7,7\nb,7,7\n")
     figures = publish(analyse_files([tmp_path / "m.csv"]), tmp_path / "out")["metrics"]["m"]
     assert (figures["rank1"], figures["eer"]) == (0, 0.5)
-    with pytest.raises(InputError, match="cannot write here"):
-        publish(analyse_files([tmp_path / "m.csv"]), tmp_path / "m.csv")
 
 
 def test_marked_tracks_are_never_called_real():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,35 +42,27 @@ def track(
 ) -> None:
     """Turn a talking-face video into timed 3D landmarks."""
     from visavox import media
+    from visavox.core.outputs import PREVIEW, TRACK, output_file
     from visavox.engine.inspection import describe
     from visavox.lips.preview import write_preview
     from visavox.media.refusal import naming
     from visavox.media.tracks import write_track
     from visavox.media.video.tracking import track_video
 
-    _check_outputs(video, [out, preview] if preview else [out])
-    try:
-        with progress_bar() as progress, naming(video):
-            found = track_video(media.read_as(video, Video), progress)
-    except UnusableCaptureError as error:
-        remark(f"visavox: {video}: {error}")
-        raise typer.Exit(Exit.INCONCLUSIVE) from error
-    write_track(out, found)
-    if preview:
-        write_preview(video, found, preview)
+    with ExitStack() as outputs:
+        track_draft = outputs.enter_context(output_file(out, TRACK, [video]))
+        preview_draft = preview and outputs.enter_context(output_file(preview, PREVIEW, [video, out]))
+        try:
+            with progress_bar() as progress, naming(video):
+                found = track_video(media.read_as(video, Video), progress)
+        except UnusableCaptureError as error:
+            remark(f"visavox: {video}: {error}")
+            raise typer.Exit(Exit.INCONCLUSIVE) from error
+        write_track(track_draft, found)
+        if preview_draft:
+            write_preview(video, found, preview_draft)
     summary = {"track": str(out), "frames": len(found.points), "preview": preview and str(preview)}
     print_json(summary) if as_json else print(printable(f"Wrote {out}: {describe(found)}."))
-
-
-def _check_outputs(video: Path, outputs: Sequence[Path]) -> None:
-    """Before the tracking, which may take minutes."""
-    taken = {video.resolve()}
-    for output in outputs:
-        if output.resolve() in taken:
-            raise InputError(output, "the video, the track and the preview each need a file of their own")
-        if not output.parent.is_dir():
-            raise InputError(output, "its folder does not exist")
-        taken.add(output.resolve())
 
 
 def _inspect_all(sources: Sequence[Path]) -> list[Inspection]:

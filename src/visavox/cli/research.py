@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -45,8 +45,10 @@ def evaluate(
 ) -> None:
     """Measure recognition on a data set, and write a report."""
     from visavox.evaluation import run
+    from visavox.evaluation.report.evaluation import publish
+    from visavox.evaluation.report.page import report_folder
 
-    with progress_bar() as progress:
+    with report_folder(out, source, gallery, trials, *(model or ())) as draft, progress_bar() as progress:
         findings = run.evaluate(
             source,
             run.choose_system(gallery, model or ()),
@@ -57,7 +59,8 @@ def evaluate(
             origin=data,
             progress=progress,
         )
-    _publish(findings, out, bob, as_json)
+        results = publish(findings, draft, bob)
+    _print(findings, results, out, as_json)
 
 
 def scores(
@@ -73,9 +76,14 @@ def scores(
     as_json: JsonOption = False,
 ) -> None:
     """Write the same report from other systems' score files, and fuse them."""
+    from visavox.evaluation.report.evaluation import publish
+    from visavox.evaluation.report.page import report_folder
     from visavox.evaluation.rescoring import analyse_files
 
-    _publish(analyse_files(files, distances, threshold, data), out, bob, as_json)
+    with report_folder(out, *files) as draft:
+        findings = analyse_files(files, distances, threshold, data)
+        results = publish(findings, draft, bob)
+    _print(findings, results, out, as_json)
 
 
 def fusion(
@@ -86,12 +94,13 @@ def fusion(
     as_json: JsonOption = False,
 ) -> None:
     """Repeat the face-and-voice paper's experiment: five p-rates by nine fusion rules."""
+    from visavox.evaluation.report.page import report_folder
     from visavox.papers.fusion.experiment import run_experiment
     from visavox.papers.fusion.report import publish, rank1_table
 
-    with progress_bar() as progress:
+    with report_folder(out, source) as draft, progress_bar() as progress:
         experiment = run_experiment(source, cluster, progress)
-    results = publish(experiment, out, data)
+        results = publish(experiment, draft, data)
     _list_problems(experiment.problems)
     print_json(results) if as_json else print_summary(results["verdict"], rank1_table(experiment), out)
 
@@ -117,11 +126,9 @@ def calibrate(
     return print(*map(printable, statements(result)), sep="\n")
 
 
-def _publish(findings: Findings, out: Path, bob: bool, as_json: bool) -> None:
-    from visavox.evaluation.report.evaluation import publish
+def _print(findings: Findings, results: dict[str, Any], out: Path, as_json: bool) -> None:
     from visavox.evaluation.report.results import at_a_glance
 
-    results = publish(findings, out, bob)
     _list_problems(findings.problems)
     for caution in findings.cautions:
         remark(caution)

@@ -21,6 +21,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Fit a model, and its calibration, to your own people."""
+    from visavox.core.outputs import MODEL, output_file
     from visavox.datasets.manifest import rows_for
     from visavox.datasets.workers import Workers
 
@@ -29,12 +30,10 @@ def train(
     fit = importlib.import_module(f"visavox.training.{modality}.fit").train
     if steps and "steps" not in inspect.signature(fit).parameters:
         raise InputError("--steps", f"the {modality} model is not trained in steps")
-    if out.is_dir() or not out.absolute().parent.is_dir():  # found out now, not after an hour's work
-        raise InputError(out, "the model needs a file name in a folder that exists")
     rows = rows_for(source, "train")
-    with Workers(cluster) as workers, progress_bar() as progress:
+    with output_file(out, MODEL, [source]) as draft, Workers(cluster) as workers, progress_bar() as progress:
         model = fit(rows, workers, progress, **({"steps": steps} if steps else {}))
-    model.save(out)
+        draft.write_bytes(model.to_bytes())
     calibrated = bool(model.calibration and model.calibration["curves"])
     advice = f"Use it with: visavox init --model {out}" + ("" if calibrated else ", then visavox calibrate")
     summary = {"model": model.id, "path": str(out), "calibrated": calibrated}

@@ -63,7 +63,10 @@ class Model:
             raise InputError(source, "not a Visavox model file, or a damaged one") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_bytes(self.to_bytes())
+        from visavox.core.outputs import MODEL, output_file
+
+        with output_file(path, MODEL) as draft:
+            draft.write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Model:

@@ -73,7 +73,7 @@ def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
     identities = {_identity(output): output for output in outputs}
     for source in inputs if identities else ():
         if isinstance(source, str | os.PathLike) and (output := identities.get(_identity(Path(source)))):
-            raise InputError(output, "this command reads this file, so cannot also write it; choose another place")
+            raise InputError(output, "this command already uses this file; its output needs a place of its own")
 
 
 def _identity(path: Path) -> object:
@@ -81,7 +81,7 @@ def _identity(path: Path) -> object:
     try:
         status = path.stat()
     except (OSError, ValueError):
-        return path.absolute()
+        return os.path.normcase(os.path.abspath(path))  # noqa: PTH100  (also folds `..`)
     return status.st_dev, status.st_ino
 
 

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from visavox import media
 from visavox.core import InputError, Modality
+from visavox.core.outputs import holds_report
 from visavox.datasets.corpora import expression_of, name_file, stem_of
 from visavox.media.tables import Line, Table, column_key, read_table
 
 COLUMNS = ("path", "person", "session", "role")
 _SCAN_SUFFIXES = {".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".abs", ".gz", ".bnt", ".wrl", ".png"}
+_REPORT_PARTS = ("cache", "runs", "tables", "figures")
 _TRACK_SUFFIXES = {".npz", ".npy", ".csv", ""}
 
 
@@ -122,17 +124,18 @@ def _walk(folder: Path) -> list[Row]:
 
 
 def captures_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every capture at any depth, in natural order."""
+    """Every capture at any depth, in natural order. A report is no part of the data."""
     try:
         entries = sorted(folder.iterdir(), key=lambda path: _natural(path.name))
     except OSError as error:
         raise InputError(folder, error.strerror or str(error)) from error
+    passed_over = _REPORT_PARTS if not above and holds_report(folder) else ()
     for path in entries:
-        if path.name.startswith((".", "__MACOSX")):
+        if path.name.startswith((".", "__MACOSX")) or path.name in passed_over:
             continue
         if media.is_media(path):
             yield path
-        elif path.is_dir() and path.resolve() not in above:  # a link may lead back up
+        elif path.is_dir() and path.resolve() not in above and not holds_report(path):  # a link may lead back up
             yield from captures_in(path, above | {folder.resolve()})
 
 

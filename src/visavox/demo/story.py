@@ -1,13 +1,16 @@
 """The demo: write synthetic people's files, enrol them, recognise one, and turn a stranger away."""
 
 import csv
+import os
 import wave
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from visavox.core import Decision, Progress, no_progress
+from visavox.core import Decision, InputError, Progress, no_progress
+from visavox.core.output_kinds import FolderKind
+from visavox.core.outputs import output_folder
 from visavox.demo import faces, lips, voices
 from visavox.gallery.gallery import Gallery
 from visavox.media.tracks import write_track
@@ -18,6 +21,19 @@ _SESSIONS = {"enroll": 0, "visit": 1}  # the take of each
 _SPEECH_S = {"enroll": 12, "visit": 5}
 
 
+def _unlisted(folder: Path) -> list[str]:
+    """An earlier demo's files, known by its manifest."""
+    manifest = folder / "manifest.csv"
+    rows = manifest.read_bytes().split() if manifest.is_file() else []
+    known = b"ada/enroll.ply,ada,enroll,enroll" in rows and b"stranger/visit.npz,stranger,visit,probe" in rows
+    return _DEMO.names_in(folder) if known else []
+
+
+_DEMO = FolderKind(
+    "demo", {".": r"manifest\.csv"} | dict.fromkeys((*ENROLLED, STRANGER), r"(enroll|visit)\.(ply|wav|npz)"), _unlisted
+)
+
+
 @dataclass(frozen=True)
 class Story:
     gallery: Path
@@ -26,8 +42,12 @@ class Story:
 
 
 def run_demo(folder: Path, progress: Progress = no_progress) -> Story:
-    files = write_people(folder, progress)
     path = folder / "demo.db"
+    if os.path.lexists(path) and not (os.path.lexists(folder / _DEMO.ledger) or _DEMO.unlisted(folder)):
+        raise InputError(path, "this file already exists, and is not the demo's; choose another folder")
+    with output_folder(folder, _DEMO) as draft:
+        drafts = write_people(draft, progress)
+    files = {key: [folder / each.relative_to(draft) for each in paths] for key, paths in drafts.items()}
     with Gallery(path) as gallery:
         for done, name in enumerate(ENROLLED, 1):
             gallery.enroll(name, files[name, "enroll"])

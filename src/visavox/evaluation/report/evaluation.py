@@ -8,7 +8,7 @@ from visavox.evaluation.analysis import Analysis
 from visavox.evaluation.findings import Findings
 from visavox.evaluation.report import curves, results
 from visavox.evaluation.report.charts import Chart
-from visavox.evaluation.report.page import Page, Section, write_report, writing_to
+from visavox.evaluation.report.page import Page, Section, write_report
 from visavox.evaluation.report.tables import Quantity, Table, percent, percent_text
 from visavox.evaluation.score_export import write_bob, write_scores
 from visavox.evaluation.scores import FUSED
@@ -34,10 +34,9 @@ def publish(findings: Findings, out: Path, bob: bool = False) -> dict[str, Any]:
         findings.cautions,
     )
     write_report(out, page, figures)
-    with writing_to(out):
-        write_scores(out / "scores.csv", [each.scores for each in findings.matchers])
-        if bob:
-            write_bob(out / "bob", [each.scores for each in findings.matchers])
+    write_scores(out / "scores.csv", [each.scores for each in findings.matchers])
+    if bob:
+        write_bob(out / "bob", [each.scores for each in findings.matchers])
     return figures
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from visavox.core import InputError
+from visavox.core.outputs import holds_report, output_folder
+from visavox.datasets.manifest import captures_in
 from visavox.evaluation.report.charts import Chart
 from visavox.evaluation.report.tables import Quantity, Table
 
@@ -53,10 +55,18 @@ def write_report(out: Path, page: Page, results: Mapping[str, Any]) -> None:
         elif isinstance(block, Table):
             files[f"tables/{block.name}.csv"] = block.to_csv()
             files[f"tables/{block.name}.tex"] = block.to_latex(page.origin)
-    with writing_to(out):
-        for name, text in files.items():
-            (out / name).parent.mkdir(exist_ok=True)
-            (out / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+    for name, text in files.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def report_folder(out: Path, *inputs: Path | None) -> AbstractContextManager[Path]:
+    """The draft of a report. Its folder is never read as data, so it may not be one that holds some of the data."""
+    for source in inputs:
+        inside = source and source.resolve() in out.resolve().parents
+        if inside and out.is_dir() and not holds_report(out) and any(captures_in(out)):
+            raise InputError(out, "this folder holds some of the data; the report needs a folder of its own")
+    return output_folder(out, inputs=inputs)
 
 
 @contextmanager
