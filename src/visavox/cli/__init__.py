@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -14,6 +15,8 @@ from visavox.core import InputError, MissingExtraError
 def main() -> None:
     # Work is spread over threads outside the kernels; BLAS threads on top would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal's encoding lacks is no reason to fail
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("visavox").setLevel(logging.INFO)
     logging.getLogger("visavox").addHandler(logging.StreamHandler())
     atexit.register(gc.freeze)  # spares a last collection over all that Numba loaded

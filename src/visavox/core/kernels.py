@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,7 +15,10 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    with suppress(RuntimeError):  # nowhere to write, as in a read-only container; a shared folder would not be safe
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 class _CompilationNotice(event.Listener):
@@ -25,7 +29,11 @@ class _CompilationNotice(event.Listener):
     def on_start(self, compilation: event.Event) -> None:
         if not self.given and compilation.data["dispatcher"].py_func.__module__.startswith("visavox."):
             self.given = True
-            logging.getLogger("visavox").info("Compiling for this machine. This happens once and takes some seconds.")
+            kept = compilation.data["dispatcher"].stats.cache_path
+            how_often = "once" if kept else "at each start until NUMBA_CACHE_DIR names a writable folder,"
+            logging.getLogger("visavox").info(
+                "Compiling for this machine. This happens %s and takes some seconds.", how_often
+            )
 
     def on_end(self, compilation: event.Event) -> None:
         pass

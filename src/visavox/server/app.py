@@ -1,6 +1,7 @@
 """The service put together: guard, routes, page and error answers."""
 
 import asyncio
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -21,6 +22,7 @@ from visavox.server.metrics import Metrics
 from visavox.server.routes import api
 
 _PAGE = Path(__file__).parent / "page"
+_PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _AUDIT_DELAY_S = 1
 _STATUS = {UnknownPersonError: 404, GalleryError: 503, InputError: 422}
 
@@ -41,6 +43,8 @@ def create_app(gallery: Gallery, access: Access, limits: Limits) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.include_router(api(desk, metrics))
+    for suffix, kind in _PAGE_TYPES.items():  # Windows takes these from its registry, where scripts may be plain text
+        mimetypes.add_type(kind, suffix)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
     @app.get("/", include_in_schema=False)

@@ -1,6 +1,7 @@
 """Uploads as files that last only as long as their request."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,8 @@ from fastapi import UploadFile
 from visavox.core import GalleryError, InputError
 
 MAX_FILES = 64
+# On Windows these would name a drive, a hidden stream or a device, or be dropped from the name.
+_NOT_IN_A_NAME = re.compile(r'[<>:"|?*]|[. ]$|^(?=(?:con|conin\$|conout\$|prn|aux|nul|com\w|lpt\w) *(?:\.|$))', re.I)
 
 
 @contextmanager
@@ -32,10 +35,14 @@ def saved(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
             raise type(error)(source, cause) from error
 
 
+def plain_name(sent: str) -> str | None:
+    """The client's name for a file, as one that stays inside its folder on any system."""
+    name = _NOT_IN_A_NAME.sub("_", PurePosixPath(sent.replace("\\", "/")).name)
+    return name if name.isprintable() and 0 < len(name.encode()) <= 200 else None
+
+
 def _save(upload: UploadFile, root: Path, index: int) -> Path:
-    name = PurePosixPath((upload.filename or "").replace("\\", "/")).name
-    if name in ("", "..") or not name.isprintable() or len(name.encode()) > 200:
-        name = f"upload{index + 1}"
+    name = plain_name(upload.filename or "") or f"upload{index + 1}"
     path = root / name
     if path.exists():  # browsers call every recording "blob"
         path = Path(tempfile.mkdtemp(dir=root)) / name
