@@ -157,12 +157,14 @@ def test_data_with_nothing_to_measure_is_refused(evaluate, lip_rows):
     assert "no file holds a usable face capture" in evaluate(lip_rows, "--modality", "face").err
 
 
-def test_a_trial_list_is_verified_pair_by_pair(evaluate, lip_rows, tmp_path):
+@pytest.mark.parametrize("form", ["{a}\t{b}\t{word}", "{a} {b} {bit}", "{bit} {a} {b.parent}/{b.stem}.csv"])
+def test_a_trial_list_is_verified_pair_by_pair(evaluate, lip_rows, tmp_path, form):
     evaluate(lip_rows)
     exhaustive = (tmp_path / "out/scores.csv").read_text()
     path = {(row[1], row[2]): row[0] for row in lip_rows}
     trials = [("ada", "ada", "target"), ("ben", "ada", "nontarget"), ("cleo", "stranger", "nontarget")]
-    (tmp_path / "trials").write_text("".join(f"{a}\t{path[b, 'visit']}\t{label}\n" for a, b, label in trials))
+    rows = [form.format(a=a, b=path[b, "visit"], word=word, bit=int(word == "target")) for a, b, word in trials]
+    (tmp_path / "trials").write_text("\n".join(rows))
     results = evaluate(lip_rows, "--trials", tmp_path / "trials").json
     assert results["metrics"]["lips"]["trials"] == {"genuine": 1, "impostor": 2, "failed": 0}
     assert results["decisions"]["fused"]["stranger_probes"] == 2
@@ -184,8 +186,8 @@ def test_scores_prints_a_summary_and_exports_for_bob(cli, tmp_path):
     ran = cli("scores", tmp_path / "iris.txt", "--out", tmp_path / "out", "--bob")
     assert "first for 2 of 2 probes" in ran.out
     assert (tmp_path / "out/bob/iris.csv").read_text().splitlines()[:2] == [
-        "probe_template_id,probe_subject_id,bio_ref_template_id,bio_ref_subject_id,score",
-        "a1,a,a,a,0.9",
+        "probe_key,probe_template_id,probe_subject_id,bio_ref_template_id,bio_ref_subject_id,score",
+        "a1,a1,a,a,a,0.9",
     ]
     assert cli("scores", tmp_path / "absent.txt", "--out", tmp_path / "out").status == 2
 

@@ -37,6 +37,11 @@ NAMED = {
     "bob CSV": {"m.csv": "probe_subject_id,bio_ref_subject_id,probe_sex,Score\n" + lines("{p},{r},f,{s}")},
     "Kaldi": {"m.txt": lines("{r} utt{p} {s} {word}")},
     "Kaldi with a key": {"m.txt": lines("{r} utt{p} {s}"), "trials": lines("{r} utt{p} {word}")},
+    "SpeechBrain": {"m.txt": lines("{r} utt{p} {sign} {s}")},
+    "VoxSRC": {"m.txt": lines("{s} e{r}.wav t{p}.wav"), "key.txt": lines("{sign} e{r}.wav t{p}.wav")},
+    "VoxSRC alone": {"m.txt": lines("{s} id10{r}/a/1.wav id10{p}/b/1.wav")},
+    "bob 4, one probe each": {"m.txt": lines("{r} {p} 1 {s}")},
+    "labels last": {"m.txt": lines("{r} utt{p} {s}"), "trials": lines("{r} utt{p} {sign}")},
     "PyEER pairs": {"m.txt": lines("p{p} t{r} {s}"), "tp.txt": lines("p{p} t{r}", only=True)},
 }
 UNNAMED = {
@@ -95,6 +100,35 @@ def test_failures_are_counted_and_infinities_keep_their_order(saved):
     (analysis,) = analyse_files(saved({"m.txt": "1 inf\n1 nan\n1 2\n-1 -inf\n-1 1\n"})).matchers
     assert analysis.failures == Rate(1, 5)
     assert analysis.curve.at(1.5).false_non_matches == Rate(1, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "failed"),
+    [
+        (",a,b,c\na,,,\nb,0,1,0\nc,0,0,1\n", Rate(3, 9)),
+        ("Run 2,,,\nprobe,a,b,c\na,,,\nb,,,\nc,0.1,0.2,1.5\n", Rate(6, 9)),
+        (",a,b,c\na,1,0,0\nb,0,1,0\nc,,,\n", Rate(3, 9)),
+        ("a,a,a1,\nb,a,a1,0.5\nb,b,b1,1.5\na,b,b1,0.5\n", Rate(1, 4)),
+        ("target,\nnontarget,0.5\ntarget,1.5\n", Rate(1, 3)),
+    ],
+)
+def test_rows_without_scores_are_failed_captures_wherever_they_stand(saved, text, failed):
+    assert analyse_files(saved({"m.csv": text})).matchers[0].failures == failed
+
+
+@pytest.mark.parametrize("impostor", [lambda rng: rng.poisson(20, 5000), lambda rng: rng.geometric(0.4, 90_000) - 1])
+def test_a_histogram_is_never_taken_for_scores(saved, impostor):
+    rng = np.random.default_rng(0)
+    genuine, impostor = rng.poisson(30, 200), impostor(rng)
+
+    def analysed(values, **options):
+        files = {"m_true.txt": "\n".join(map(str, genuine)), "m_false.txt": "\n".join(map(str, values))}
+        return analyse_files(saved(files), **options).matchers[0].eer
+
+    with pytest.raises(InputError, match="--histogram"):
+        analysed(np.bincount(impostor))
+    lists = [analysed(each) for each in (impostor, np.sort(impostor), np.sort(impostor)[::-1])]
+    assert {analysed(np.bincount(impostor), histogram=True), *lists} == {eer(genuine, impostor)}
 
 
 def test_people_are_ranked_however_many_references_they_have(saved):

@@ -71,6 +71,9 @@ def scores(
         typer.Option("--distances/--similarities", help="Whether lower is more alike. By default, each file shows it."),
     ] = None,
     threshold: Annotated[float | None, typer.Option(help="Also count the errors at this score.")] = None,
+    histogram: Annotated[
+        bool | None, typer.Option(help="Whether PyEER's impostor lists count the scores 0, 1, 2... a line each.")
+    ] = None,
     data: DataOption = None,
     bob: BobOption = False,
     as_json: JsonOption = False,
@@ -81,7 +84,7 @@ def scores(
     from visavox.evaluation.rescoring import analyse_files
 
     with report_folder(out, *files) as draft:
-        findings = analyse_files(files, distances, threshold, data)
+        findings = analyse_files(files, distances, threshold, data, histogram)
         results = publish(findings, draft, bob)
     _print(findings, results, out, as_json)
 

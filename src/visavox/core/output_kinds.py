@@ -70,7 +70,7 @@ def _report_files(folder: Path) -> list[str]:
         return []
     begin = {"results.json": rb'\{\s+"verdict": ', "scores.csv": rb"matcher,(probe,\S*)?genuine,score\r?\n"}
     named = [name for name in REPORT.names_in(folder) if _begins(folder / name, begin.get(name, b""))]
-    bob = rb"probe_(subject_id|template_id,probe_subject_id,bio_ref_template_id),bio_ref_subject_id,score\r?\n"
+    bob = rb"(probe_\w+,)+(bio_ref_template_id,)?bio_ref_subject_id,score\r?\n"
     return named + [f"bob/{path.name}" for path in folder.glob("bob/*.csv") if _begins(path, bob)]
 
 

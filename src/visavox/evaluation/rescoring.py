@@ -25,12 +25,19 @@ _FUSION = (
 
 
 def analyse_files(
-    paths: Sequence[Path], distances: bool | None = None, threshold: float | None = None, origin: Origin | None = None
+    paths: Sequence[Path],
+    distances: bool | None = None,
+    threshold: float | None = None,
+    origin: Origin | None = None,
+    histogram: bool | None = None,
 ) -> Findings:
     """`distances` says whether lower is more alike; by default each file shows it, and the findings say so."""
     if threshold is not None and not math.isfinite(threshold):
         raise InputError("--threshold", "give a finite score")
-    oriented = [_oriented(scores, headed if distances is None else distances) for scores, headed in read_scores(paths)]
+    oriented = [
+        _oriented(scores, headed if distances is None else distances)
+        for scores, headed in read_scores(paths, histogram)
+    ]
     cautions = [remark for _, remark in oriented if remark]
     singles = [scores for scores, _ in oriented if scores.name != FUSED]
     fused = [scores for scores, _ in oriented if scores.name == FUSED]  # as in our own scores.csv

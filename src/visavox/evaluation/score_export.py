@@ -33,14 +33,15 @@ def write_bob(folder: Path, matchers: Sequence[Scores]) -> None:
     for index, (stem, scores) in enumerate(zip(stems, matchers, strict=True)):
         clashes = sum(other.casefold() == stem.casefold() for other in stems) > 1
         if scores.pairs and np.array_equal(scores.pairs.same_person(), scores.genuine):
-            headings, columns = list(_BOB_NAMES), _named_columns(scores)
+            columns = _named_columns(scores)
         else:
-            headings = list(_BOB_NAMES[1::2])
-            columns = [(scores.genuine.view(np.int8), ["other", "same"]), (np.zeros(len(scores.values), int), ["same"])]
+            trials, same = np.arange(len(scores.values)), np.broadcast_to(0, len(scores.values))
+            probes = trials, [str(trial) for trial in trials]
+            columns = [probes, (scores.genuine.view(np.int8), ["other", "same"]), (same, ["same"]), (same, ["same"])]
         path = folder / (f"{stem}.{index + 1}.csv" if clashes else f"{stem}.csv")
         with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(",".join([*headings, "score"]) + "\n")
-            file.writelines(_blocks(columns, scores.values))
+            file.write(",".join(["probe_key", *_BOB_NAMES, "score"]) + "\n")  # bob's versions differ in the first two
+            file.writelines(_blocks([columns[0], *columns], scores.values))
 
 
 def _named_columns(scores: Scores) -> list[tuple[np.ndarray, Sequence[str]]]:

@@ -21,15 +21,16 @@ _LIST_WORD = re.compile(
     r"|impost[oe]rs?|imp|false|non[-_ ]?(?:targets?|mated)|negatives?|neg|iscores)(?![a-z])",
     re.IGNORECASE,
 )
+_MOST_COUNTED = 50_000_000
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "min", "max"}
 
 
-def read_scores(paths: Sequence[Path]) -> list[tuple[Scores, bool | None]]:
+def read_scores(paths: Sequence[Path], histogram: bool | None = None) -> list[tuple[Scores, bool | None]]:
     """Each matcher's scores as written, named by its file's stem, and whether its header says they are distances."""
     layouts = [read_layout(path, plain_list=bool(_LIST_WORD.search(path.stem))) for path in dict.fromkeys(paths)]
     keys = [layout for layout in layouts if layout.columns and "score" not in layout.columns]
     lists = [layout for layout in layouts if set(layout.columns) == {"score"}]
-    found = list(_paired_lists(lists))
+    found = list(_paired_lists(lists, histogram))
     for layout in layouts:
         if layout not in keys + lists:
             found += [(layout, scores) for scores in (_columns(layout, keys) if layout.columns else [_matrix(layout)])]
@@ -83,7 +84,8 @@ def _columns(layout: Layout, keys: Sequence[Layout]) -> Iterator[Scores]:
     text = {role: Labels(column.codes, [unguard(name) for name in column.names]) for role, column in written.items()}
     genuine = layout.truth(lines, text["label"]) if "label" in text else None
     if genuine is None and not {"probe_person", "reference_person"} <= set(text):
-        genuine = _look_up(layout, lines, text, keys)
+        genuine = None if keys else _same_voxceleb_speaker(text)
+        genuine = _look_up(layout, lines, text, keys) if genuine is None else genuine
     if "matcher" not in text:
         yield _trials(layout.table.path.stem, numbers[:, 0], genuine, text)
         return
@@ -104,11 +106,22 @@ def _trials(name: str, values: np.ndarray, genuine: np.ndarray | None, text: dic
     return Scores(name, values, genuine, Pairs.linked(text["probe"], text["reference"], genuine) if named else None)
 
 
+def _same_voxceleb_speaker(text: dict[str, Labels]) -> np.ndarray | None:
+    """VoxCeleb's paths name their speaker, so they need no trial list."""
+    speakers = []
+    for side in ("probe", "reference"):
+        found = [re.search(r"(?:^|/)id(\d{5})/", name) for name in text[side].names] if side in text else [None]
+        if not all(found):
+            return None
+        speakers.append(np.array([int(each[1]) for each in found if each])[text[side].codes])
+    return np.equal(*speakers)
+
+
 def _look_up(layout: Layout, lines: np.ndarray, text: dict[str, Labels], keys: Sequence[Layout]) -> np.ndarray:
     """Truth from a file of true pairs, or from a trial list. Kaldi's puts the reference first, so `text` is swapped."""
     key = _key_of(layout, text, keys)
     key_lines, _, listed = key.read()
-    if "label" in listed and not layout.table.header:
+    if "label" in listed and not layout.table.header and layout.columns["probe"] < layout.columns["reference"]:
         text["probe"], text["reference"] = text["reference"], text["probe"]
     sides = []
     for side in ("probe", "reference"):
@@ -136,7 +149,7 @@ def _key_of(layout: Layout, text: dict[str, Labels], keys: Sequence[Layout]) -> 
     return keys[shared.index(max(shared))]
 
 
-def _paired_lists(lists: Sequence[Layout]) -> Iterator[tuple[Layout, Scores]]:
+def _paired_lists(lists: Sequence[Layout], histogram: bool | None) -> Iterator[tuple[Layout, Scores]]:
     """exp1_true.txt and exp1_false.txt are the matcher exp1."""
     groups: dict[tuple[Path, str], list[tuple[bool, Layout]]] = defaultdict(list)
     for layout in lists:
@@ -149,9 +162,31 @@ def _paired_lists(lists: Sequence[Layout]) -> Iterator[tuple[Layout, Scores]]:
         if sorted(kind for kind, _ in members) != [False, True]:
             cause = "give one list of genuine scores with one of impostor scores, named alike: a_genuine, a_impostor"
             raise InputError(members[0][1].table.path, cause)
-        parts = [layout.read()[1][:, 0] for _, layout in members]
-        genuine = np.repeat([kind for kind, _ in members], [len(part) for part in parts])
-        yield members[0][1], Scores(name, np.concatenate(parts), genuine)
+        files = dict(members)
+        genuine, impostor = (files[kind].read()[1][:, 0] for kind in (True, False))
+        impostor = _counted_out(files[False].table.path, impostor, genuine, histogram)
+        truth = np.repeat([True, False], [len(genuine), len(impostor)])
+        yield members[0][1], Scores(name, np.concatenate([genuine, impostor]), truth)
+
+
+def _counted_out(path: Path, values: np.ndarray, genuine: np.ndarray, histogram: bool | None) -> np.ndarray:
+    """In PyEER's histogram format, line n of the impostors' file counts the scores equal to n, from 0."""
+    counts = bool(((values >= 0) & (values == values.round())).all())
+    if histogram is None and counts and _shaped_as_histogram(values, genuine):
+        cause = "this looks like PyEER's histogram, a count on each line: pass --histogram, or else --no-histogram"
+        raise InputError(path, cause)
+    if histogram and not (counts and values.sum() <= _MOST_COUNTED):
+        raise InputError(path, f"a histogram holds whole counts from 0, of at most {_MOST_COUNTED:,} scores in all")
+    return np.repeat(np.arange(len(values), dtype=float), values.astype(int)) if histogram else values
+
+
+def _shaped_as_histogram(values: np.ndarray, genuine: np.ndarray) -> bool:
+    """Neighbouring counts are alike, as neighbouring scores are only in a sorted list."""
+    highest, steps = np.fmax.reduce(genuine), np.diff(np.log1p(values))
+    is_sorted = (steps >= 0).all() or ((steps <= 0).all() and values[0] <= highest)
+    if is_sorted or len(values) < 5 or len(np.trim_zeros(values, "b")) > 10 * highest or np.nansum(genuine % 1):
+        return False
+    return bool(np.mean(steps**2) < np.log1p(values).var())  # twice the variance if they were independent
 
 
 def _distinct_names(found: Sequence[tuple[Layout, Scores]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Which column of a score file or trial list holds what."""
 
 import logging
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -80,15 +81,18 @@ def read_layout(path: Path, plain_list: bool = False) -> Layout:
             return Layout(named, columns)
     if matrix := _as_matrix(table):
         return Layout(matrix, {})
+    table = _with_unscored_first_rows(table, plain_list)
     if table.header and table.width > 1:
         cause = f"{_quoted(table.header)} is neither a row of scores nor a header with a `score` column"
         raise table.error(table.header.number, cause)
-    layout = Layout(table, _by_position(table, plain_list))
+    if (columns := _by_position(table, plain_list)) is None:
+        first = table.sample[0]
+        raise table.error(first.number, f"{_quoted(first)} fits no format of scores or trials: {_FORMATS}")
     for line in filter(None, [*table.titles, table.header]):  # it could be a damaged first row
         logging.getLogger("visavox").warning(
             "%r, line %d: %s is skipped as a title", path.name, line.number, _quoted(line)
         )
-    return layout
+    return Layout(table, columns)
 
 
 def _quoted(line: Line) -> str:
@@ -107,29 +111,50 @@ def _with_named_header(table: Table) -> Table:
 
 
 def _as_matrix(table: Table) -> Table | None:
-    """A matrix's header repeats the names that start its rows. They may be numbers."""
+    """A matrix's header repeats the names that start its rows. They may be numbers, and a row may have no scores."""
+    lines = [*table.titles, *filter(None, [table.header]), *table.sample]
     starts = {next(filter(None, line.cells)) for line in table.sample}
-    for header in filter(None, [table.header, *table.sample[:5]]):
+    for header in filter(None, [table.header, *table.titles[::-1], *table.sample[:5]]):
         corner, *names = header.cells
-        names, below = list(filter(None, names)), [line for line in table.sample if line.number > header.number]
+        names, below = list(filter(None, names)), [line for line in lines if line.number > header.number]
         if len(names) < 2 or not below or is_number(corner):
             continue
-        repeated = len(starts.intersection(names)) >= max(2, min(len(below), len(names)) / 2)
-        numeric = all(is_number(cell) for cell in list(filter(None, below[-1].cells))[1:3])
-        if (repeated and any(map(is_number, below[-1].cells[1:]))) or (numeric and header is table.header):
+        repeated = len(starts.intersection(names)) >= max(2, min(len(table.sample), len(names)) / 2)
+        last = list(filter(None, max(below[::-1], key=lambda line: any(line.cells[1:])).cells))[1:]
+        above = header.number < table.sample[0].number and len(last) <= len(names) + 1
+        if (repeated and any(map(is_number, last))) or (above and last and all(map(is_number, last[:2]))):
             return replace(table, header=header, sample=below, width=len(header.cells))
     return None
 
 
-def _by_position(table: Table, plain_list: bool) -> dict[str, int]:
+def _with_unscored_first_rows(table: Table, plain_list: bool) -> Table:
+    """A first trial whose score is empty has no number, and so was taken for a title."""
+    columns = _by_position(table, plain_list) or {}
+    above = [*table.titles, *filter(None, [table.header])]
+    while above and "" in (cells := above[-1].cells)[1:] and sum(map(bool, cells)) == len(columns) - 1 > 0:
+        if "label" in columns and all(meaning_of(cell) is None for cell in cells):
+            break
+        table = replace(table, sample=[above.pop(), *table.sample], titles=above, header=None)
+    return table
+
+
+def _by_position(table: Table, plain_list: bool) -> dict[str, int] | None:
     used = [
         column for column in range(table.width) if any(any(line.cells[column : column + 1]) for line in table.sample)
     ]
     kinds = "".join(_kind(table, column) for column in used)
-    if (roles := _roles(kinds, plain_list)) is None:
-        first = table.sample[0]
-        raise table.error(first.number, f"{_quoted(first)} fits no format of scores or trials: {_FORMATS}")
-    return {role: column for role, column in zip(roles.split(), used, strict=True) if role != "_"}
+    if not plain_list and re.fullmatch(r"[ti]{2}b[if]?", kinds) and _third_is_truth(table, used[:3]):
+        kinds = kinds.replace("b", "w")
+    roles = _roles(kinds, plain_list)
+    return {role: column for role, column in zip(roles.split(), used, strict=True) if role != "_"} if roles else None
+
+
+def _third_is_truth(table: Table, columns: list[int]) -> bool:
+    """Ones and zeros after two names could also be scores, or bob's probe names; only the whole column tells."""
+    first, second, third = table.columns([], columns).labels
+    meanings = [meaning_of(name) for name in third.names]
+    names = [np.array(each.names, object)[each.codes] for each in (first, second)]
+    return set(meanings) == {True, False} and bool(np.array(meanings)[third.codes][names[0] == names[1]].all())
 
 
 def _roles(kinds: str, plain_list: bool) -> str | None:
@@ -150,6 +175,8 @@ def _roles(kinds: str, plain_list: bool) -> str | None:
             return "reference probe label"  # Kaldi's trials
         case 3 if kinds[0] in "wb" and not last_is_score:
             return "label reference probe"  # VoxCeleb's trials
+        case 3 if (kinds[0] == "f" and "f" not in kinds[1:]) or kinds == "itt":
+            return "score reference probe"  # VoxSRC
         case 3 if last_is_score and "f" not in kinds[:2]:
             return "probe reference score"
         case 4 if kinds[3] == "w" or kinds[2:] == "fb":

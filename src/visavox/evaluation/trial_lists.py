@@ -1,5 +1,6 @@
 """VoxCeleb's (`1 enrol test`) and Kaldi's (`enrol test target`) lists of pairs to compare."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -24,7 +25,8 @@ def read_trial_list(path: Path, source: Path) -> Protocol:
     rows = _rows(source)
     index, sides = _index(rows, source), []
     for column in (text["reference"], text["probe"]):
-        found = [index.get(_key(name), []) for name in column.names]
+        keys = map(_key, column.names)  # a corpus may have been converted to another format since its list was made
+        found = [index.get(key) or index.get(re.sub(r"\.[A-Za-z]\w{1,3}$", "", key), []) for key in keys]
         for code in (code for code, meanings in enumerate(found) if len(meanings) != 1):
             cause = f"{column.names[code]!r} names {'several files' if found[code] else 'nothing'} in {source}"
             raise layout.table.error(lines[(column.codes == code).argmax()], cause)
@@ -50,6 +52,7 @@ def _index(rows: Sequence[Row], source: Path) -> dict[str, list[list[Row]]]:
     for row in {row.path: row for row in rows}.values():
         parts = row.path.relative_to(root).parts if row.path.is_relative_to(root) else (row.path.name,)
         whole |= {"/".join(parts): [[row]], row.path.as_posix(): [[row]]}
+        shortened[row.path.with_suffix("").as_posix()].append([row])
         tails = [(*parts[start:-1], name) for start in range(len(parts)) for name in (parts[-1], stem_of(row.path))]
         for name in {joint.join(tail) for tail in tails for joint in "/-"}:  # Kaldi joins with hyphens
             shortened[name].append([row])
