@@ -100,6 +100,13 @@ def test_two_faces_are_never_the_best_of_several(video, clips, talking, enters):
     assert why_no_lips(video([one] * enters + [two] * 30)) == "more than one face in view"
 
 
+@pytest.mark.parametrize(("scale", "corner"), [(0.6, (400, 40)), (1, (510, 0))])
+def test_a_smaller_or_cut_off_face_is_ignored(video, clips, talking, plain, scale, corner):
+    other = talking[0].resize((round(360 * scale), round(288 * scale)))
+    track = read_track(video(clips.on_canvas((720, 288), (other, corner), (image, (0, 0))) for image in talking[:10]))
+    assert np.abs(track.points - plain.points)[:, LIP_POINTS].mean() < 1
+
+
 def test_threads_give_the_same_track(video, talking, plain):
     with ThreadPoolExecutor(3) as threads:
         for track in threads.map(lambda path: read_track(path), [video(talking[:10])] * 3):

@@ -1,6 +1,7 @@
 """A video's frames as a player shows them, and square crops of them."""
 
 import cmath
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from visavox.core import UnusableCaptureError
@@ -78,6 +80,15 @@ def pictures(path: Path, chosen: Callable[..., Iterator[av.VideoFrame]] = decode
                 stored_from_shown = np.linalg.inv(_shown_from_stored(frame, float(stream.sample_aspect_ratio or 1)))
             rgba = reformatter.reformat(frame, format="rgba", threads=1).to_ndarray()
             yield Picture(clock.time_of(frame.time), np.ascontiguousarray(rgba), stored_from_shown)
+
+
+def thinned(most_a_second: float, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """Frames at about that rate or less, for `pictures`."""
+    due, period = -math.inf, 1 / most_a_second
+    for frame in decoded(container, stream):
+        if frame.time is None or not due - 2 * period < frame.time < due - period / 4:
+            due = period + (due if frame.time is None or abs(frame.time - due) < period else frame.time)
+            yield frame
 
 
 class _Clock:

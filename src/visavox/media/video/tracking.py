@@ -1,14 +1,16 @@
 """Following one face through a video, while watching the rest of the picture for a second."""
 
 import math
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 
 import numpy as np
 
 from visavox.core import LipTrack, Progress, UnusableCaptureError, Video, no_progress
 from visavox.media import limits
+from visavox.media.subjects import SEVERAL_FACES, Box, subjects
 from visavox.media.video.networks import MARGIN, Face, Networks, same_face
-from visavox.media.video.pictures import Picture, Square, pictures
+from visavox.media.video.pictures import Picture, Square, pictures, thinned
 
 # The detector finds a face that fills about an eighth of its window, so smaller faces need smaller windows.
 _FINEST_WINDOW = 480  # pixels
@@ -16,23 +18,29 @@ _WATCH_WINDOW = 3  # beside a tracked face, windows go down to this many times i
 _SWEEP_S = 1.0  # every window is searched once in this time, a few in each frame
 _FEWEST_WINDOWS_A_SECOND = 3
 _OVERLAP = 0.3
+_MOST_FACES = 4
 _FRAMES_TO_CONFIRM = 3  # a second face must hold for this long, as a pattern may pass for one in a single frame
 
 
 def track_video(video: Video, progress: Progress = no_progress) -> LipTrack:
     """478 landmarks in pixels as shown (x right, y down, z away), for each frame that shows the face."""
     limits.FRAMES.check(frames := video.frames)
-    tracker = _Tracker(Networks.of_this_thread())
     points, times, found = np.empty((frames, 478, 3), np.float32), np.empty(frames), 0
-    for done, picture in zip(range(frames), pictures(video.path), strict=False):
-        landmarks = tracker.follow(picture)
-        if landmarks is not None:
-            points[found], times[found] = landmarks, picture.time
+    for done, (picture, face) in zip(range(frames), follow_face(video), strict=False):
+        if face is not None:
+            points[found], times[found] = face.landmarks, picture.time
             found += 1
         progress("Tracking", done + 1, frames)
     if not found:
         raise UnusableCaptureError("no face in view")
     return LipTrack(points[:found], times[:found], "video")
+
+
+def follow_face(video: Video, most_a_second: float = math.inf) -> Iterator[tuple[Picture, Face | None]]:
+    """Frames with the face that they are of, where one is seen."""
+    tracker = _Tracker(Networks.of_this_thread())
+    for picture in pictures(video.path, partial(thinned, most_a_second)):
+        yield picture, tracker.follow(picture)
 
 
 class _Tracker:
@@ -44,21 +52,21 @@ class _Tracker:
         self._time = -math.inf  # so that the first frame is searched all over
         self._turn = 0.0  # how far the search has gone round the windows
 
-    def follow(self, picture: Picture) -> np.ndarray | None:
-        """The landmarks of the only face, if this frame shows it."""
+    def follow(self, picture: Picture) -> Face | None:
         earlier, self._faces = self._faces, []
         for face in earlier:
             self._admit(self._networks.face_in(picture, face.crop))
         for window in self._windows_due(picture):
             for crop in self._networks.detect(picture, window):
                 self._try_new(picture, crop)
+        self._faces = [self._faces[index] for index in subjects([_box(face) for face in self._faces], picture.size)]
         self._crowded_frames = self._crowded_frames + 1 if len(self._faces) > 1 else 0
         if self._crowded_frames >= _FRAMES_TO_CONFIRM:
-            raise UnusableCaptureError("more than one face in view")
+            raise UnusableCaptureError(SEVERAL_FACES)
         if len(self._faces) != 1:
             return None
         self._last_seen = self._faces[0].crop
-        return self._faces[0].landmarks
+        return self._faces[0]
 
     def _windows_due(self, picture: Picture) -> list[Square]:
         """The next few of the picture's windows. A lost face is also sought where it last was."""
@@ -72,7 +80,7 @@ class _Tracker:
         return ([] if self._faces else lost) + [windows[turn % len(windows)] for turn in range(first, int(self._turn))]
 
     def _try_new(self, picture: Picture, crop: Square) -> None:
-        if len(self._faces) < 2 and self._is_new(crop) and (rough := self._networks.face_in(picture, crop)):
+        if len(self._faces) < _MOST_FACES and self._is_new(crop) and (rough := self._networks.face_in(picture, crop)):
             # The detector's box is loose, and would make this frame differ from the next.
             self._admit(self._networks.face_in(picture, rough.crop))
 
@@ -82,6 +90,11 @@ class _Tracker:
 
     def _is_new(self, crop: Square) -> bool:
         return not any(same_face(crop, face.crop) for face in self._faces)
+
+
+def _box(face: Face) -> Box:
+    low, high = (complex(*corner(face.landmarks[:, :2], axis=0)) for corner in (np.min, np.max))
+    return Box((low + high) / 2, high - low)
 
 
 @lru_cache(maxsize=16)
