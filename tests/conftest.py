@@ -4,16 +4,36 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
+from visavox.core import model_files
+from visavox.voice import files as voice_files
+
 SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.parent / "shared")).resolve()
 
-# No test may reach for the network, or for the developer's own gallery.
-os.environ["VISAVOX_MODELS"] = str(SHARED / "data" / "models")
+
+def folder_of(paths):
+    folder = tempfile.TemporaryDirectory(prefix="visavox-models-")
+    for name, path in {path.name: path for path in paths}.items():
+        Path(folder.name, name).symlink_to(path)
+    return folder
+
+
+# A gallery carries its models, so tests get the small built-in voice model unless they ask for `pretrained`.
+MODELS = [*filter(None, (file.at_hand() for file in voice_files.MOONSHINE)), *SHARED.glob("data/models/*")]
+ALL_MODELS = folder_of(path.absolute() for path in MODELS)
+USUAL_MODELS = folder_of(path for path in MODELS if path.name not in {file.name for file in voice_files.FILES})
+
+# No test may reach for the network, or for the developer's own gallery or cache.
+os.environ["VISAVOX_MODELS"] = USUAL_MODELS.name
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parent.parent / ".pytest_cache" / "home")
 os.environ["HF_HUB_OFFLINE"] = "1"
 for variable in ("VISAVOX_GALLERY", "VISAVOX_TOKEN", "VISAVOX_KIOSK_TOKEN"):
     os.environ.pop(variable, None)
@@ -31,6 +51,25 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip(f"needs the outside data in {SHARED}; set VISAVOX_SHARED")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def all_models(shared):
+    """A folder for `VISAVOX_MODELS` that holds the pretrained voice models too."""
+    return Path(ALL_MODELS.name)
+
+
+@pytest.fixture
+def pretrained(all_models, monkeypatch):
+    """Within this test and its subprocesses, new galleries take the pretrained voice model, as users' do."""
+    monkeypatch.setenv("VISAVOX_MODELS", str(all_models))
+
+
+@pytest.fixture
+def moonshine(pretrained):
+    """As `pretrained`, and phrases can be checked."""
+    if not all(file.at_hand() for file in voice_files.MOONSHINE):
+        pytest.skip("needs the Moonshine speech recogniser; run `visavox models --fetch`")
 
 
 @pytest.fixture(scope="session")
@@ -112,3 +151,43 @@ def serving():
                 process.terminate()
 
     return started
+
+
+class Host(BaseHTTPRequestHandler):
+    """Serves `server.files`, by the last part of the path. A file's content may be a function that answers instead."""
+
+    def do_GET(self):
+        self.server.asked.append((self.path, self.headers["Authorization"]))
+        content = self.server.files.get(self.path.rpartition("/")[2])
+        if callable(content):
+            return content(self)
+        self.begin(len(content or b""), 200 if content else 404)
+        return self.wfile.write(content or b"")
+
+    def begin(self, length, status=200):
+        self.send_response(status)
+        self.send_header("Content-Length", length)
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A local server in the place of Hugging Face, and a machine with no models."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
+        server.files, server.asked, server.closing = {}, [], threading.Event()
+        server.url, server.cache = f"http://127.0.0.1:{server.server_port}", tmp_path / "cache" / "visavox"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(server.cache.parent))
+        monkeypatch.setenv("VISAVOX_MODELS", str(tmp_path))
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        monkeypatch.setattr(model_files, "cache_folder", lambda: server.cache)
+        monkeypatch.setattr(model_files, "_failures", {})
+        monkeypatch.setattr(model_files, "_kept_until_exit", {})
+        yield server
+        server.closing.set()
+        server.shutdown()

@@ -133,11 +133,7 @@ def test_files_without_shared_names_are_not_grouped_by_sentence(cli, tmp_path):
         ([], "VISAVOX_MODELS"),
     ],
 )
-def test_what_cannot_work_is_refused_before_training(cli, tmp_path, monkeypatch, options, cause):
-    def unreachable(*arguments, **named):
-        raise OSError
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
+def test_what_cannot_work_is_refused_before_training(cli, tmp_path, options, cause):
     ran = cli("reproduce", "lips", write_corpus(tmp_path / "data", takes=2), "--out", tmp_path / "out", *options)
     assert ran.status == 2
     assert cause in ran.err

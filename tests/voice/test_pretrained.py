@@ -1,6 +1,6 @@
 import hashlib
+from dataclasses import replace
 
-import huggingface_hub
 import numpy as np
 import onnx
 import pytest
@@ -28,20 +28,6 @@ def write_model(path, bands=80, gain=1):
     model.graph.initializer.extend(numpy_helper.from_array(array.astype("f"), name) for name, array in arrays.items())
     onnx.save(model, path)
     return path
-
-
-@pytest.fixture
-def downloads(tmp_path, monkeypatch):
-    """Stands in for the hub, and lists what it was asked for."""
-    asked = []
-
-    def download(repo, file, revision):
-        asked.append((repo, file, revision))
-        return write_model(tmp_path / "downloaded")
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    monkeypatch.setenv("VISAVOX_MODELS", str(tmp_path))
-    return asked
 
 
 def test_a_gallery_carries_the_model_and_ranks_but_cannot_match(tmp_path):
@@ -76,28 +62,23 @@ def test_other_files_are_refused_by_name(tmp_path):
             pretrained_model(path)
 
 
-def test_a_hub_name_gives_repository_file_and_revision(downloads):
+def test_a_hub_name_gives_repository_file_and_revision(hub, tmp_path):
+    hub.files["small.onnx"] = write_model(tmp_path / "served").read_bytes()
     assert pretrained_model("someone/speakers:onnx/small.onnx@v2").calibration is None
-    assert downloads == [("someone/speakers", "onnx/small.onnx", "v2")]
+    assert hub.asked == [("/someone/speakers/resolve/v2/onnx/small.onnx", None)]
 
 
-def test_wespeaker_is_pinned_by_revision_and_hash(downloads):
-    with pytest.raises(InputError, match="SHA-256"):
+def test_wespeaker_is_pinned_by_revision_and_hash(hub, tmp_path):
+    hub.files["voxceleb_resnet34_LM.onnx"] = write_model(tmp_path / "served").read_bytes()
+    with pytest.raises(InputError, match=r"SHA-256.*voxceleb_resnet34_LM\.onnx .* VISAVOX_MODELS"):
         pretrained_model("wespeaker")
-    assert len(downloads[0][2]) == 40
+    assert len(hub.asked[0][0].split("/")[-2]) == 40
 
 
-def test_the_models_folder_comes_before_the_hub(downloads, tmp_path, monkeypatch):
+def test_the_models_folder_comes_before_the_hub(hub, tmp_path, monkeypatch):
     content = write_model(tmp_path / "voxceleb_resnet34_LM.onnx").read_bytes()
-    monkeypatch.setattr(pretrained, "_WESPEAKER_SHA256", hashlib.sha256(content).hexdigest())
+    monkeypatch.setattr(
+        pretrained, "WESPEAKER", replace(pretrained.WESPEAKER, sha256=hashlib.sha256(content).hexdigest())
+    )
     assert pretrained_model("wespeaker").arrays["graph"].tobytes() == content
-    assert not downloads
-
-
-def test_a_failed_download_names_the_remedy(downloads, monkeypatch):
-    def offline(*arguments, **options):
-        raise ConnectionError
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    with pytest.raises(InputError, match=r"voxceleb_resnet34_LM\.onnx .* VISAVOX_MODELS"):
-        pretrained_model("wespeaker")
+    assert not hub.asked

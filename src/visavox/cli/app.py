@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from visavox.cli import files, first_run, recognition, reproduce_lips, research, service, training, upkeep
+from visavox.cli import files, first_run, models, recognition, reproduce_lips, research, service, training, upkeep
 
 # Plain help: Rich's would take longer to import than all the rest takes to run.
 app = typer.Typer(
@@ -48,6 +48,7 @@ for command in (
     training.train,
     service.serve,
     upkeep.init,
+    models.models,
     upkeep.settings,
     upkeep.audit,
     upkeep.backup,

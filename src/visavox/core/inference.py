@@ -1,6 +1,7 @@
 """ONNX Runtime, kept quiet and on one thread."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -18,3 +19,13 @@ def onnx_session(graph: bytes, unpack_weights: bool = False) -> Any:
     options.log_severity_level = 3
     options.add_session_config_entry("session.disable_quant_qdq", str(int(unpack_weights)))
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def with_outputs(graph: bytes, names: Iterable[str]) -> bytes:
+    """A model that also gives these inner values. Protocol buffers merge whatever is appended to a message."""
+    for name in names:
+        added = name.encode()
+        for field in (1, 12, 7):  # the name of an output of the graph; each length must fit in seven bits
+            added = bytes([field << 3 | 2, len(added)]) + added
+        graph += added
+    return graph

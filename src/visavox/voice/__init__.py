@@ -10,6 +10,7 @@ DECLARATION = Declaration(
         "voice-onnx": "visavox.voice.pretrained:PretrainedMatcher",
     },
     builtin="voice.npz",
+    downloads="visavox.voice.files:FILES",
     veto=0.98,
 )
 

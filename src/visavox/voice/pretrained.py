@@ -1,6 +1,5 @@
 """Speaker models trained elsewhere: any ONNX file that takes Kaldi filter banks as WeSpeaker's do."""
 
-import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -9,20 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import Audio, InputError, Modality, Model, Template, UnusableCaptureError
+from visavox.core.download import LARGEST_BYTES
 from visavox.core.inference import onnx_session
-from visavox.core.model_files import hub_file
+from visavox.core.model_files import PinnedFile, hub_url
+from visavox.voice.files import WESPEAKER
 from visavox.voice.quality import SpeechQuality
 from visavox.voice.spectra import filter_bank
 from visavox.voice.speech import find_speech
 
 KIND = "voice-onnx"
 _BANDS = 80
-_LARGEST_BYTES = 500_000_000  # the gallery carries the model, and SQLite's limit on a value is twice this
-
-WESPEAKER = "Wespeaker/wespeaker-voxceleb-resnet34-LM"
-_WESPEAKER_FILE = "voxceleb_resnet34_LM.onnx"
-_WESPEAKER_REVISION = "f0c48c298fd835726c27956a5d617bad7115627e"
-_WESPEAKER_SHA256 = "7bb2f06e9df17cdf1ef14ee8a15ab08ed28e8d0ef5054ee135741560df2ec068"
+_WESPEAKER_NAMES = ("wespeaker", "wespeaker/wespeaker-voxceleb-resnet34-lm")
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*):(?P<file>\w[\w./-]*\.onnx)(@(?P<revision>[\w.-]+))?")
 
 
@@ -33,15 +29,7 @@ def pretrained_model(name: str | os.PathLike[str]) -> Model:
     A file of the same name in the folder `VISAVOX_MODELS` is used in place of a download.
     """
     name = os.fspath(name)
-    if name.lower() in ("wespeaker", WESPEAKER.lower()):
-        path = hub_file(WESPEAKER, _WESPEAKER_FILE, _WESPEAKER_REVISION, _WESPEAKER_FILE)
-        graph = _read(path)
-        if hashlib.sha256(graph).hexdigest() != _WESPEAKER_SHA256:
-            raise InputError(path, "its SHA-256 is not that of the published model; delete it and try again")
-    elif not Path(name).exists() and (hub := _HUB_NAME.fullmatch(name)):
-        graph = _read(hub_file(hub["repo"], hub["file"], hub["revision"], Path(hub["file"]).name))
-    else:
-        graph = _read(Path(name))
+    graph = _graph_named(name)
     model = Model(Modality.VOICE, KIND, {"piece_frames": 1000}, {"graph": np.frombuffer(graph, np.uint8)})
     _check_runs(model, name)
     return model
@@ -106,10 +94,19 @@ def _check_runs(model: Model, name: str) -> None:
         raise InputError(name, "the model does not give one embedding a recording")
 
 
+def _graph_named(name: str) -> bytes:
+    if name.lower() in _WESPEAKER_NAMES:
+        return WESPEAKER.read()
+    if not Path(name).exists() and (hub := _HUB_NAME.fullmatch(name)):
+        url = hub_url(hub["repo"], hub["revision"] or "main", hub["file"])
+        return _read(PinnedFile("the voice model", Path(hub["file"]).name, url, None).find())
+    return _read(Path(name))
+
+
 def _read(path: Path) -> bytes:
     try:
-        if path.stat().st_size > _LARGEST_BYTES:
-            raise InputError(path, f"larger than the limit of {_LARGEST_BYTES // 10**6} MB for a voice model")
+        if path.stat().st_size > LARGEST_BYTES:
+            raise InputError(path, f"larger than the limit of {LARGEST_BYTES // 10**6} MB for a voice model")
         return path.read_bytes()
     except OSError as error:
         forms = 'give an ONNX file, "wespeaker" or "owner/repository:file.onnx"'

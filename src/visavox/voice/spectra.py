@@ -12,11 +12,11 @@ BIN_HZ = np.fft.rfftfreq(FFT_SAMPLES, 1 / RATE_HZ)
 BLOCK_FRAMES = 512  # a block's work arrays stay in the cache
 
 _PRE_EMPHASIS = 0.97
-_WINDOW = np.hamming(FRAME_SAMPLES).astype(np.float32)
+_WINDOWS = {"hamming": np.hamming(FRAME_SAMPLES).astype("f"), "povey": (np.hanning(FRAME_SAMPLES) ** 0.85).astype("f")}
 EMPHASIS_GAIN = (np.abs(1 - _PRE_EMPHASIS * np.exp(-2j * np.pi * BIN_HZ / RATE_HZ)) ** 2).astype(np.float32)
 
 
-def power_spectra(samples: np.ndarray) -> np.ndarray:
+def power_spectra(samples: np.ndarray, window: str = "hamming") -> np.ndarray:
     """Pre-emphasised power (frames, 257) of 25 ms frames every 10 ms."""
     frames = sliding_window_view(samples, FRAME_SAMPLES)[::HOP_SAMPLES]
     power = np.empty((len(frames), len(BIN_HZ)), np.float32)
@@ -25,7 +25,7 @@ def power_spectra(samples: np.ndarray) -> np.ndarray:
         block = block - block.mean(axis=1, keepdims=True)
         block[:, 1:] -= _PRE_EMPHASIS * block[:, :-1]
         block[:, 0] *= 1 - _PRE_EMPHASIS
-        power[start : start + BLOCK_FRAMES] = magnitudes(block, _WINDOW, FFT_SAMPLES) ** 2
+        power[start : start + BLOCK_FRAMES] = magnitudes(block, _WINDOWS[window], FFT_SAMPLES) ** 2
     return power
 
 

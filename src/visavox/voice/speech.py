@@ -1,5 +1,6 @@
 """Finding the speech in a recording, and refusing a recording that holds none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -24,6 +25,8 @@ _LEAST_GLIDE = 0.003  # of pitch in 30 ms: speech moves by about 2.5%, a held no
 _MOST_PURITY = 0.75  # the share of power in one peak: up to 0.6 in speech
 _LEAST_ARTICULATION = 1.5  # the spread of the spectrum's shape: about 5 in speech, and 3 under loud noise
 _NARROWBAND_DB = -33  # treble against the telephone band: above -27 in wideband speech, near -48 at 8 kHz
+
+Detector = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from samples and frames, to whether each frame is speech
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +54,22 @@ class Speech:
         edges = np.linspace(0, len(self.frames), 1 + max(1, round(len(self.frames) / frames))).astype(int)
         return [self[start:stop] for start, stop in pairwise(edges)]
 
-    def __getitem__(self, kept: slice) -> "Speech":
+    def __getitem__(self, kept: slice | np.ndarray) -> "Speech":
         arrays = self.frames[kept], self.power[kept], self.pitch_hz[kept], self.periodicity[kept]
         return Speech(*arrays, self.snr_db, self.narrowband)
 
 
-def find_speech(audio: Audio) -> Speech:
+def find_speech(audio: Audio, window: str = "hamming", detector: Detector | None = None) -> Speech:
     """The speech in mono 16 kHz audio of any level, or `UnusableCaptureError` with the reason."""
     samples = _normalised(audio)
     pitch_hz, periodicity = track_pitch(samples)
-    power = power_spectra(samples)
-    del samples  # an hour of them is 230 MB
+    power = power_spectra(samples, window)
     frames, quiet = _active_and_quiet(power, periodicity)
     if not len(frames):
         raise UnusableCaptureError("no speech, only steady noise")
+    if detector and not len(frames := frames[detector(samples, frames)]):
+        raise UnusableCaptureError("no speech, only other sounds")
+    del samples  # an hour of them is 230 MB
     noise, power = power[quiet].mean(axis=0), power[frames]
     spectrum = power.mean(axis=0) + np.float32(1e-20)
     power /= spectrum.mean()
@@ -72,7 +77,8 @@ def find_speech(audio: Audio) -> Speech:
     narrowband = _level_db(spectrum, 4600, 7000) - _level_db(spectrum, 300, 3400) < _NARROWBAND_DB
     speech = Speech(frames, power, pitch_hz[frames], periodicity[frames], snr_db, narrowband)
     _check_duration(speech.seconds)
-    _check_voice(speech)
+    if not detector:
+        _check_voice(speech)
     return speech
 
 

@@ -7,10 +7,15 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from visavox.core import InputError
-from visavox.core.model_files import hub_file
+from visavox.core.model_files import PinnedFile, hub_url
 
 _BLOCKS = (3, 4, 6, 3)
-_REPOSITORY, _REVISION = "timm/resnet34.a1_in1k", "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf"
+_IMAGENET = PinnedFile(
+    "the ImageNet ResNet-34",
+    "resnet34.a1_in1k.safetensors",
+    hub_url("timm/resnet34.a1_in1k", "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf", "model.safetensors"),
+    "829a220f9529d2b1ffdc8719d3273463001e0daf411eaf1916865d9db62c0ed2",
+)
 
 
 def scaled(channels: int, width: float) -> int:
@@ -60,7 +65,7 @@ class Trunk(nn.Module):
 
 
 def imagenet_file() -> Path:
-    return hub_file(_REPOSITORY, "model.safetensors", _REVISION, "resnet34.a1_in1k.safetensors")
+    return _IMAGENET.find(patience_s=30)
 
 
 def load_imagenet(trunk: Trunk, path: Path) -> None:
