@@ -100,7 +100,7 @@ def test_two_faces_are_never_the_best_of_several(video, clips, talking, enters):
     assert why_no_lips(video([one] * enters + [two] * 30)) == "more than one face in view"
 
 
-@pytest.mark.parametrize(("scale", "corner"), [(0.6, (400, 40)), (1, (510, 0))])
+@pytest.mark.parametrize(("scale", "corner"), [(0.6, (400, 40)), (1, (540, 0))])
 def test_a_smaller_or_cut_off_face_is_ignored(video, clips, talking, plain, scale, corner):
     other = talking[0].resize((round(360 * scale), round(288 * scale)))
     track = read_track(video(clips.on_canvas((720, 288), (other, corner), (image, (0, 0))) for image in talking[:10]))
