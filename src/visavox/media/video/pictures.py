@@ -15,7 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from visavox.core import UnusableCaptureError
 from visavox.media import limits
-from visavox.media.containers import decoded, moving_pictures, open_container
+from visavox.media.containers import decoded, moving_pictures, open_container, sound
 from visavox.media.refusal import RefusalError
 from visavox.media.video.warping import warp
 
@@ -89,6 +89,16 @@ def thinned(most_a_second: float, container: InputContainer, stream: av.VideoStr
         if frame.time is None or not due - 2 * period < frame.time < due - period / 4:
             due = period + (due if frame.time is None or abs(frame.time - due) < period else frame.time)
             yield frame
+
+
+def sound_lead(path: Path) -> float:
+    """The seconds by which the sound starts before the first frame."""
+    with open_container(path) as container:
+        seen, heard = (
+            float((stream.start_time or 0) * (stream.time_base or 0)) if stream else 0.0
+            for stream in (moving_pictures(container), sound(container))
+        )
+    return seen - heard
 
 
 class _Clock:
