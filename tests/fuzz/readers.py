@@ -13,11 +13,12 @@ from seeds import seed_files
 
 with atheris.instrument_imports(include=["visavox"]):
     import visavox.media.arrays
-    import visavox.media.clouds
-    import visavox.media.depth
-    import visavox.media.pcd
+    import visavox.media.landmarks.frames
+    import visavox.media.landmarks.openface
     import visavox.media.recordings
-    import visavox.media.scans
+    import visavox.media.scans.depth
+    import visavox.media.scans.parsing
+    import visavox.media.scans.pcd
     from visavox.core import InputError
 
 

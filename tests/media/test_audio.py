@@ -72,7 +72,7 @@ def test_content_decides_the_format(seeds, write, name):
 
 
 def test_a_stream_may_change_its_rate(write):
-    def encoded(rate, layout):
+    def piece(rate, layout):
         with av.open(content := io.BytesIO(), "w", format="mp2") as container:
             stream = container.add_stream("mp2", rate, layout=layout)
             frame = av.AudioFrame.from_ndarray(chirp(rate).astype(np.float32)[None], "flt", "mono")
@@ -80,7 +80,7 @@ def test_a_stream_may_change_its_rate(write):
             container.mux([*stream.encode(frame), *stream.encode(None)])
         return content.getvalue()
 
-    joined = read_as(write("joined.mp2", encoded(32_000, "mono") + encoded(48_000, "stereo")), Audio)
+    joined = read_as(write("joined.mp2", piece(32_000, "mono") + piece(48_000, "stereo")), Audio)
     assert len(joined.samples) == pytest.approx(32_000, rel=0.05)
 
 
@@ -96,6 +96,49 @@ def test_cover_art_is_not_video(seeds, write):
     with av.open(path) as container:
         assert container.streams.video
     assert isinstance(media.read(path), Audio)
+
+
+def encoded(muxer, codec, *tracks, **options):
+    with av.open(content := io.BytesIO(), "w", format=muxer, options=options) as container:
+        for stream, samples in [(container.add_stream(codec, 16_000, layout="mono"), each) for each in tracks]:
+            for start in range(0, len(samples), 8_000):
+                frame = av.AudioFrame.from_ndarray(samples[None, start : start + 8_000].astype("f4"), "flt", "mono")
+                frame.sample_rate, frame.pts = 16_000, start
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
+    return content.getvalue()
+
+
+SPOKEN = chirp(16_000, 3) * np.sin(np.arange(48_000) / 2_000)
+STEADY = {
+    "silence": np.zeros(48_000),
+    "hiss": np.random.default_rng(0).normal(0, 0.02, 48_000),
+    "hum": 0.5 * np.sin(2 * np.pi * 50 * np.arange(48_000) / 16_000),
+}
+
+
+@pytest.mark.parametrize("first", STEADY)
+def test_the_microphone_may_be_on_a_later_track(write, first):
+    path = write("screen.mkv", encoded("matroska", "pcm_f32le", STEADY[first], SPOKEN, STEADY[first]))
+    np.testing.assert_allclose(read_as(path, Audio).samples, SPOKEN, atol=1e-6)
+
+
+def test_of_two_live_tracks_the_first_is_used(write):
+    path = write("dubbed.mkv", encoded("matroska", "pcm_f32le", SPOKEN / 3, SPOKEN[::-1]))
+    np.testing.assert_allclose(read_as(path, Audio).samples, SPOKEN / 3, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("muxer", "options", "marker", "offset"),
+    [
+        *(("webm", {"live": "1", "cluster_time_limit": "300"}, b"\x1f\x43\xb6\x75", at) for at in (0, -500)),
+        ("mp4", {"movflags": "empty_moov", "frag_duration": "300000"}, b"moof", -4),
+        ("ogg", {}, b"OggS", 0),
+    ],
+)
+def test_a_later_piece_of_a_browsers_recording(write, cause, muxer, options, marker, offset):
+    content = encoded(muxer, "libopus", SPOKEN, **options)
+    assert "start of the recording is missing" in cause(write("blob", content[content.rindex(marker) + offset :]))
 
 
 def test_tags_need_not_be_utf8(seeds, write):

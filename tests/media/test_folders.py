@@ -1,10 +1,11 @@
 import os
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from visavox import media
-from visavox.core import InputError
+from visavox.core import InputError, Scan
 
 
 def test_captures_are_told_from_litter(seeds, write, tmp_path):
@@ -30,6 +31,16 @@ def test_content_files(seeds, write):
     image, camera = write("depth.png", seeds["depth.png"]), write("depth.json", seeds["depth.json"])
     assert media.content_files(image) == [image, camera]
     assert media.content_files(mesh := write("depth.obj", seeds["mesh.obj"])) == [mesh]
+
+
+def test_companions_given_with_a_capture_are_passed_over(seeds, write):
+    captures = [write(name, seeds[name]) for name in ("mesh.obj", "depth.png", "sound.wav")]
+    captures += [write("photo.jpg", b""), Scan(np.ones((1, 3)))]
+    companions = [write("skin.mtl", "newmtl skin\nmap_Kd -s 1 1 1 Skin Colour.JPG\nbump maps\\bump.tga\n")]
+    companions += [write(name, b"") for name in ("skin colour.jpg", "maps/bump.tga", "depth.json")]
+    assert media.without_companions(companions + captures) == captures
+    for alone in companions:
+        assert media.without_companions([alone]) == [alone]
 
 
 def test_what_is_not_a_file(write, cause, tmp_path):

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import struct
 
 import numpy as np
@@ -47,6 +48,27 @@ def test_text_as_editors_save_it(seeds, write, name):
 @pytest.mark.parametrize("name", sorted(set(MESHES + CLOUDS) - {"mesh.obj", "cloud.xyz", "cloud.csv"}))
 def test_a_cut_file_says_so(seeds, write, cause, name):
     assert "cut short" in cause(write(name, seeds[name][: len(seeds[name]) * 85 // 100]))
+
+
+@pytest.mark.parametrize("name", sorted(set(TEXTS) - {"cloud.csv"}))
+def test_decimal_commas(seeds, write, name):
+    text = re.sub(rb"(?<!V2)(?<=\d)\.(?=\d)", b",", re.sub(rb"(?m)^1 2 3,$", b"1.0 2.0 3.0,", seeds[name]))
+    assert_seed(read_as(write(name, text), Scan), name)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (b"PK\3\4" + bytes(26) + b"head.usdc", "USDZ"),
+        (b'#usda 1.0\ndef Points "head" { point3f[] points = [(1, 2, 3)] }', "USD"),
+        (b"Kaydara FBX Binary  \0", "FBX"),
+        (b'{"asset": {"version": "2.0"}, "accessors": []}', "glTF"),
+        (b'<?xml version="1.0"?>\n<COLLADA version="1.4.1">', "COLLADA"),
+        (b"ASTM-E57\1\0", "E57"),
+    ],
+)
+def test_a_scan_format_that_is_not_read_is_named(write, cause, content, name):
+    assert re.search(f" {name} .* PLY, OBJ or GLB", cause(write("blob", content)))
 
 
 def test_a_ply_header_that_repeats_an_element(seeds, write, cause):
@@ -108,6 +130,12 @@ def test_a_range_image_array_is_a_scan_and_pickles_are_refused(write, cause):
         "id,z,y,x\n0,3,2,1\n1,6.5,5,4\n",
         "//X Y Z R G B\n1 2 3 9 9 9\n4 5 6.5 9 9 9\n",
         "x (mm);y (mm);z (mm)\n1;2;3\n4;5;6,5\n",
+        '"1" "2" "3"\n"4" "5" "6.5"\n',
+        '"1","2","3"\n"4","5","6.5"\n',
+        "1,2,3,\n4,5,6.5,\n",
+        "1 2 3;\n4 5 6.5;\n",
+        "1 2 3,\n4 5 6.5,\n",
+        "1; 2; 3;\n4; 5; 6,5;\n",
         "2\n1 2 3 255 0 0\n4 5 6.5 255 0 0\n",
     ],
 )
@@ -118,6 +146,8 @@ def test_table_columns(write, text):
 def test_a_table_is_not_guessed_at(write, cause):
     assert "head them" in cause(write("indexed.csv", "".join(f"{row},1,2,3\n" for row in range(9))))
     assert "not x, y and z" in cause(write("manifest.csv", "path,person,session,role\na.wav,ada,1,enroll\n"))
+    for header in ("", "x,y,z\n"):
+        assert "mark its decimals" in cause(write("commas.csv", header + "1,05,-2,25,3,50\n" * 3))
     assert "line 3" in cause(write("typo.xyz", "1 2 3\n1 2 3\n1 two 3\n1 2 3\n"))
 
 
@@ -138,6 +168,18 @@ def test_glb_nodes_place_their_meshes(write):
     )
 
 
+@pytest.mark.parametrize(
+    ("accessor", "expected"), [({"normalized": True}, "KHR_mesh_quantization"), ({"sparse": {"count": 1}}, "sparse")]
+)
+def test_glb_that_would_be_misread_is_refused_by_name(seeds, write, cause, accessor, expected):
+    end = 20 + int.from_bytes(seeds["mesh.glb"][12:16], "little")
+    contents, body = json.loads(seeds["mesh.glb"][20:end]), seeds["mesh.glb"][end:]
+    contents["accessors"][contents["meshes"][0]["primitives"][0]["attributes"]["POSITION"]] |= accessor
+    text = json.dumps(contents).encode()
+    header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(body), len(text), b"JSON")
+    assert expected in cause(write("mesh.glb", header + text + body))
+
+
 def test_glb_never_opens_a_buffer_that_it_names(write, cause, server):
     contents = json.dumps({"asset": {"version": "2.0"}, "buffers": [{"uri": server.url, "byteLength": 4}]}).encode()
     header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(contents), len(contents), b"JSON")
@@ -156,6 +198,8 @@ def png(pixels):
     [
         ({"fx": 500, "fy": 400, "cx": 1, "cy": 2, "depth_unit": "mm"}, 4000, "mm"),
         ({"fx": 500, "fy": 400, "cx": 1, "cy": 2, "depth_scale": 8000}, 500, "mm"),
+        ({"fx": 500, "fy": 400, "ppx": 1, "ppy": 2, "depth_units": 0.00025}, 1000, "mm"),
+        ({"Fx": "500", "Fy": "400", "Cx": "1", "Cy": "2", "depthUnit": "0.0001"}, 400, "mm"),
         ({"width": 4, "height": 2, "intrinsic_matrix": [500, 0, 0, 0, 400, 0, 1, 2, 1]}, 4000, None),
     ],
 )
@@ -174,9 +218,10 @@ def test_depth_image(write, camera, z, unit):
         ("[]", "one JSON object"),
         ('{"fx": 500}', "needs fx, fy, cx and cy"),
         ('{"intrinsic_matrix": [500, 0, 1, 0, 400, 2, 0, 0, 1]}', "column-major"),
-        ('{"fx": 0, "fy": "1", "cx": NaN, "cy": 1}', "numbers of pixels"),
+        ('{"fx": 0, "fy": "a", "cx": NaN, "cy": 1}', "numbers of pixels"),
         ('{"fx": 5, "fy": 5, "cx": 1, "cy": 1, "depth_scale": 0.001}', "units a metre"),
         ('{"fx": 5, "fy": 5, "cx": 1, "cy": 1, "depth_unit": "ft"}', "mm, cm or m"),
+        ('{"fx": 5, "fy": 5, "cx": 1, "cy": 1, "depthUnits": 1000}', "fraction of a metre"),
         ('{"fx": 5, "fy": 5, "cx": 1, "cy": 1, "width": 640, "height": 480}', "640 x 480"),
     ],
 )
@@ -217,7 +262,7 @@ def test_range_formats_agree(shared):
 
 
 def test_every_sample_scan_is_read_or_refused_with_its_cause(shared, cause):
-    refusals = {"empty": "no points", "LICENSE": "no scan", "credits": "no scan", ".mtl": "not x, y", "json": "JSON"}
+    refusals = {"empty": "no points", "LICENSE": "no scan", "credits": "no scan", ".mtl": "materials", "json": "JSON"}
     for path in (shared / "data/formats/scans").glob("*/*"):
         expected = [why for part, why in refusals.items() if path.name.startswith(part) or path.name.endswith(part)]
         if expected:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from visavox import media
-from visavox.core import InputError, LipTrack, Modality, UnusableCaptureError
+from visavox.core import InputError, LipTrack
 from visavox.media import read_as
 from visavox.media.tracks import read_track, write_track
 
@@ -54,16 +54,6 @@ def test_faulty_tracks(cause, track, expected):
 def test_an_archive_names_what_it_holds_instead(tmp_path, cause):
     np.savez(tmp_path / "other.npz", landmarks=TRACK, fps=30)
     assert "only landmarks, fps" in cause(tmp_path / "other.npz")
-
-
-def test_openface_failures_second_faces_and_2d(seeds, write, cause):
-    header, first, second = seeds["openface.csv"].decode().splitlines()
-    failed = write("failed.csv", "\n".join([header, first.replace("0, 0, 1", "0, 0, 0", 1), second]))
-    np.testing.assert_array_equal(read_as(failed, LipTrack).points, TRACK[1:])
-    crowd = media.read(write("crowd.csv", "\n".join([header.replace("frame", "face_id"), first, second])))
-    with pytest.raises(UnusableCaptureError, match="more than one face"):
-        Modality.LIPS.declaration.sample(crowd)
-    assert "-3Dfp" in cause(write("flat.csv", "\n".join([header.replace("Z_", "y_"), first, second])))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import av
 import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
@@ -8,6 +9,7 @@ from scipy.ndimage import map_coordinates
 from visavox import media
 from visavox.core import Audio, Modality, UnusableCaptureError
 from visavox.media.tracks import read_track
+from visavox.media.video.pictures import pictures
 from visavox.media.video.warping import warp
 
 LIP_POINTS = [0, 13, 14, 17, 61, 291]
@@ -45,6 +47,19 @@ def test_warp_agrees_with_scipy(taps):
     x, y = np.tensordot(matrix, [u, v, np.ones_like(u)], 1) + np.array([14.5, 9.5])[:, None, None]
     samples = np.stack([map_coordinates(rgba[..., colour] / 255, [y, x], order=1) for colour in range(3)], axis=-1)
     np.testing.assert_allclose(out, samples.reshape(16, taps, 16, taps, 3).mean(axis=(1, 3)) * 2 - 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("matrix", [8, 10, 14], ids=["YCgCo", "BT.2020 constant luminance", "ICtCp"])
+def test_any_colour_matrix_is_shown(tmp_path, matrix):
+    with av.open(tmp_path / "tagged.mkv", "w") as container:
+        stream = container.add_stream("ffv1", 25, width=32, height=32)
+        frame = av.VideoFrame.from_ndarray(np.full((48, 32), 128, np.uint8), "yuv420p")
+        stream.codec_context.colorspace = frame.colorspace = matrix
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    with av.open(tmp_path / "tagged.mkv") as container:
+        assert next(container.decode()).colorspace == matrix
+    (picture,) = pictures(tmp_path / "tagged.mkv")
+    np.testing.assert_allclose(picture.rgba[..., :3], 130, atol=3)
 
 
 def test_a_real_clip_feeds_voice_and_lips(shared, landmark_model):

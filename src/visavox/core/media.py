@@ -9,6 +9,16 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     import numpy as np
 
+FRAME_RATE = 30  # of a track that has no times
+LATTICE_LANDMARKS, KINECT_LANDMARKS = 200, 1347
+LAYOUT_NAMES = {
+    68: "Multi-PIE",
+    LATTICE_LANDMARKS: "lip lattice",
+    468: "MediaPipe",
+    478: "MediaPipe",
+    KINECT_LANDMARKS: "Kinect v2",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Scan:
@@ -17,6 +27,7 @@ class Scan:
     points: np.ndarray  # (points, 3)
     unit: Literal["m", "cm", "mm"] | None = None
     triangles: np.ndarray | None = None  # (triangles, 3) indices into points
+    suspicion: str | None = None  # what its reader would blame if it turns out to show nothing
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,15 +10,13 @@ from enum import StrEnum
 from pathlib import Path
 
 from visavox import media
-from visavox.core import InputError, Modality
+from visavox.core import Audio, InputError, Modality, Video
 from visavox.core.outputs import holds_report
 from visavox.datasets.corpora import expression_of, name_file, stem_of
 from visavox.media.tables import Line, Table, column_key, read_table
 
 COLUMNS = ("path", "person", "session", "role")
-_SCAN_SUFFIXES = {".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".abs", ".gz", ".bnt", ".wrl", ".png"}
 _REPORT_PARTS = ("cache", "runs", "tables", "figures")
-_TRACK_SUFFIXES = {".npz", ".npy", ".csv", ""}
 
 
 class Role(StrEnum):
@@ -161,8 +159,8 @@ def _named_enrolment(row: Row) -> bool:
 
 def likely_modality(path: Path) -> Modality:
     """A guess from the name, for a file that is not yet read or cannot be."""
-    suffix = path.suffix.lower()
-    return Modality.FACE if suffix in _SCAN_SUFFIXES else Modality.LIPS if suffix in _TRACK_SUFFIXES else Modality.VOICE
+    medium = Audio if (named := media.likely_medium(path)) is Video else named
+    return next((each for each in Modality if medium in each.declaration.takes), Modality.FACE)
 
 
 def _natural(name: str) -> list[str | int]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from visavox import media
 from visavox.core import Audio, InputError, Medium, Modality, Scan, UnusableCaptureError, Video
+from visavox.core.media import LAYOUT_NAMES
 from visavox.engine.recogniser import Recogniser
-from visavox.media.canonical import LAYOUTS
 from visavox.media.refusal import naming
 from visavox.scoring.trials import pair_condition
 
@@ -75,4 +75,4 @@ def describe(sample: Medium) -> str:
         return f"{len(sample.points):,} points{triangles}"
     frames, landmarks, _ = sample.points.shape
     seconds = np.ptp(sample.times) if frames and sample.times is not None else 0
-    return f"{frames:,} frames in {seconds:.1f} s, {landmarks} landmarks ({LAYOUTS[landmarks]})"
+    return f"{frames:,} frames in {seconds:.1f} s, {landmarks} landmarks ({LAYOUT_NAMES[landmarks]})"

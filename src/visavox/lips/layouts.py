@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from visavox.core import LipTrack, UnusableCaptureError
+from visavox.core.media import KINECT_LANDMARKS, LAYOUT_NAMES
 
 ROWS, COLUMNS = 10, 20
 POINTS = ROWS * COLUMNS
-KINECT_LANDMARKS = 1347
 
 _EYE_SPAN_MM = 90.0  # between an adult's outer eye corners
 _MOUTH_WIDTH_MM = 50.0
@@ -53,7 +53,7 @@ def lattice(points: np.ndarray) -> np.ndarray:
     if landmarks == POINTS:
         return points
     if landmarks not in LAYOUTS:
-        known = ", ".join(map(str, sorted([POINTS, *LAYOUTS])))
+        known = ", ".join(map(str, LAYOUT_NAMES))
         raise UnusableCaptureError(f"unknown landmark layout: {landmarks} points, need one of {known}")
     if landmarks == KINECT_LANDMARKS:
         return _kinect_lattice(points)

@@ -5,15 +5,16 @@ import math
 import numpy as np
 
 from visavox.core import LipTrack, UnusableCaptureError
+from visavox.core.media import FRAME_RATE
 from visavox.lips.layouts import COLUMNS, ROWS, in_millimetres
 from visavox.lips.posture import correct_posture
 
-FRAME_RATE = 30  # of every window, and of a track without times
 PAPER_FRAMES = 28
 WINDOW_S = 5.0  # the longest window: about one long sentence
 MIN_SPEECH_S = 0.6
 MIN_FRAME_RATE = 7
 
+_MAX_FRAME_RATE = 250  # of any ordinary camera
 _MAX_GAP_S = 0.2  # a longer hole in the track is closed up to this, so memory follows the frames and not the clock
 _MIN_OPENING_SPREAD_MM = 1.1  # a tracker wobbles by up to 0.7 mm on a hand-held photograph; speech gives 2 mm or more
 _MAX_UNREST = 0.7  # the points' movement, as a share of the mouth's size; speech gives about 0.2
@@ -64,7 +65,9 @@ def _posed_and_timed(track: LipTrack) -> np.ndarray:
     if len(steps) and (rate := 1 / np.median(steps)) < MIN_FRAME_RATE:
         raise UnusableCaptureError(f"too few frames a second: {rate:.2g}, need {MIN_FRAME_RATE}")
     times = np.concatenate([[0], np.minimum(steps, _MAX_GAP_S).cumsum()])
-    _require_seconds("the lip track is too short", times[-1])
+    crowded = frames > 1 + _MAX_FRAME_RATE * times[-1]
+    problem = f"the timestamps crowd {frames} frames into too short a time" if crowded else "the lip track is too short"
+    _require_seconds(problem, times[-1])
     even = np.arange(round(times[-1] * FRAME_RATE) + 1) / FRAME_RATE
     return resample(correct_posture(*in_millimetres(track)), times, even)
 

@@ -8,8 +8,9 @@ from typing import IO, Any
 import numpy as np
 
 from visavox.core import LipTrack, Scan
+from visavox.core.media import LAYOUT_NAMES
 from visavox.media import limits
-from visavox.media.canonical import LAYOUTS, sensor_of
+from visavox.media.landmarks.canonical import sensor_of
 from visavox.media.refusal import RefusalError, cut_short, excerpt, library_reading
 
 _CLOUD_WIDTHS = range(3, 11)  # x, y, z, then perhaps normals and colours
@@ -21,7 +22,7 @@ def read_npy(path: Path) -> Scan | LipTrack:
     with path.open("rb") as file, library_reading("NPY"):
         points = _load(file, path.stat().st_size)
     is_range_image = points.ndim == 3 and min(points.shape[:2]) >= _SMALLEST_RANGE_IMAGE
-    return Scan(points) if is_range_image and points.shape[1] not in LAYOUTS else _sample({"points": points})
+    return Scan(points) if is_range_image and points.shape[1] not in LAYOUT_NAMES else _sample({"points": points})
 
 
 def read_npz(path: Path) -> Scan | LipTrack:

@@ -9,7 +9,7 @@ import numpy as np
 
 from visavox.core import Audio
 from visavox.media import limits
-from visavox.media.canonical import numbers
+from visavox.media.numerals import numbers
 from visavox.media.refusal import RefusalError
 
 RATE = 16_000

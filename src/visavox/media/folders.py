@@ -4,23 +4,29 @@ import os
 import re
 from pathlib import Path
 
-from visavox.core import InputError
-from visavox.media import limits
-from visavox.media.formats import HEAD_BYTES, PICTURES, Format, detect, frame_files
-from visavox.media.refusal import RefusalError, naming
-from visavox.media.textures import is_texture
+from visavox.core import Audio, InputError, LipTrack, Photo, Scan, Video
+from visavox.media.companions import LIP_INDICES, intrinsics_file, is_texture, lip_indices_file
+from visavox.media.formats import HEAD_BYTES, PHOTO_SUFFIXES, PICTURES, Format, checked_frame_files, detect, frame_files
+from visavox.media.refusal import naming
 
-LIP_INDICES = "lip_indices.txt"
 _GREY_8_BITS, _GREY_16_BITS = b"\x08\0", b"\x10\0"  # in a PNG's header
 
 # A damaged file with one of these names is still a capture, so that its fault is reported and not passed over.
 _CAPTURE_SUFFIXES = {
-    *(".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".wrl", ".abs", ".bnt", ".npy", ".npz"),
-    *(".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aiff", ".sph", ".amr", ".wma"),
-    *(".mp4", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg", ".m4v", ".3gp"),
+    Scan: {".ply", ".obj", ".stl", ".off", ".glb", ".pcd", ".xyz", ".wrl", ".abs", ".bnt"},
+    Photo: PHOTO_SUFFIXES,
+    Audio: {".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aiff", ".sph", ".amr", ".wma"},
+    LipTrack: {".npy", ".npz"},
+    Video: {".mp4", ".mov", ".webm", ".mkv", ".avi", ".mpg", ".mpeg", ".m4v", ".3gp"},
 }
-_PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif"}
 _TABLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".pts", ".asc"}  # corpora keep landmarks in tables with other names
+
+
+def likely_medium(path: Path) -> type:
+    """A guess from the name, for a file that is not yet read or cannot be."""
+    if path.suffix.lower() == ".png" and intrinsics_file(path):
+        return Scan
+    return _medium_named(path) or (LipTrack if path.suffix.lower() in ("", ".csv") else Audio)
 
 
 def is_frame_folder(path: str | os.PathLike[str]) -> bool:
@@ -36,10 +42,8 @@ def is_media(path: str | os.PathLike[str]) -> bool:
         return False
     if path.is_dir():
         return is_frame_folder(path)
-    if Path(path.name.lower().removesuffix(".gz")).suffix in _CAPTURE_SUFFIXES:
-        return True
-    if path.suffix.lower() in _PICTURE_SUFFIXES:
-        return not is_texture(path)
+    if named := _medium_named(path):
+        return named is not Photo or not is_texture(path)
     try:
         with naming(path):
             return _holds_capture(path, detect(path))
@@ -71,34 +75,24 @@ def is_photo(path: Path, found: Format) -> bool:
     return bits_and_colour != _GREY_16_BITS
 
 
-def checked_frame_files(folder: Path) -> list[tuple[int, Path]]:
-    files = frame_files(folder)
-    limits.FRAMES.check(len(files))
-    for _, file in files:
-        if not file.is_file():
-            raise RefusalError(f"{file.name} is not a regular file")
-    limits.FILE_BYTES.check(sum(file.stat().st_size for _, file in files))
-    return files
+def _medium_named(path: Path) -> type | None:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return next((medium for medium, suffixes in _CAPTURE_SUFFIXES.items() if suffix in suffixes), None)
 
 
-def intrinsics_file(depth_image: Path) -> Path | None:
-    candidates = (depth_image.with_suffix(suffix) for suffix in (".json", ".JSON"))
-    return next((file for file in candidates if file != depth_image and file.is_file()), None)
+def _holds_coordinates(path: Path) -> bool:
+    from visavox.media.landmarks.openface import has_landmarks
+    from visavox.media.scans.clouds import axis_columns, read_coordinate_table
 
-
-def lip_indices_file(frame_folder: Path) -> Path | None:
-    """The nearest list, which may serve one track, one person (a level up) or a corpus (two levels up)."""
-    folders = [frame_folder, *frame_folder.absolute().parents][:3]
-    return next((folder / LIP_INDICES for folder in folders if (folder / LIP_INDICES).is_file()), None)
+    table, _ = read_coordinate_table(path)
+    return has_landmarks(table) or bool(axis_columns(table))
 
 
 def _holds_capture(path: Path, found: Format) -> bool:
     if found in PICTURES:
         return not is_texture(path)
     if found is Format.TABLE:
-        from visavox.media.clouds import holds_coordinates
-
-        return path.suffix.lower() in _TABLE_SUFFIXES and holds_coordinates(path)
+        return path.suffix.lower() in _TABLE_SUFFIXES and _holds_coordinates(path)
     if found is Format.RECORDING:
         from visavox.media.containers import open_container
 

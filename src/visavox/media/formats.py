@@ -37,6 +37,7 @@ class Format(StrEnum):
 
 
 PICTURES = (Format.PNG, Format.JPEG, Format.WEBP, Format.HEIC)  # a PNG may be a depth image
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif"}
 
 _MAGIC = {
     b"glTF": Format.GLB,
@@ -49,6 +50,20 @@ _MAGIC = {
     b"YUV4MPEG2": Format.RECORDING,
 }
 _BRANDS = {Format.WEBP: rb"(?s)RIFF....WEBP", Format.HEIC: rb"(?s)....ftyp(?:hei[cxms]|mif1)"}
+_UNREAD_SCANS = {  # what scanners and modelling programs also share, by how each begins
+    "USDZ": rb"(?s)PK\x03\x04.{26}[^\0]{0,200}?\.usd",
+    "USD": rb"#usda|PXR-USDC",
+    "FBX": rb"Kaydara FBX|; FBX",
+    "3MF": rb"(?s)PK\x03\x04.*?3D/\w+\.model",
+    "glTF": rb'(?s)\s*\{.*?"(?:accessors|bufferViews)"\s*:',
+    "COLLADA": rb"(?s)\s*<.{0,500}?COLLADA",
+    "X3D": rb"(?s)#X3D|\s*<.{0,500}?X3D",
+    "E57": rb"ASTM-E57",
+    "LAS": rb"LASF",
+    "Draco": rb"DRACO",
+    "Blender": rb"BLENDER",
+    "STEP": rb"ISO-10303",
+}
 _OPENINGS = {  # matched against the first thing that is neither blank nor a comment
     Format.PLY: rb"(?i)ply\s",
     Format.OFF: rb"(?:ST)?C?N?OFF[\s\d]",
@@ -84,6 +99,9 @@ def format_of(head: bytes, size: int, suffix: str) -> Format:
         raise RefusalError("the file is empty")
     if size == stl_size(head):  # first, since its 80-byte header may say anything
         return Format.STL
+    for name, pattern in _UNREAD_SCANS.items():
+        if re.match(pattern, head):
+            raise RefusalError(f"a scan in the {name} format, which is not read; export it as PLY, OBJ or GLB")
     for magic, found in _MAGIC.items():
         if head.startswith(magic):
             return found
@@ -132,7 +150,9 @@ def _text_format(head: bytes, suffix: str) -> Format:
     if re.match(rb"\s*(?:#EXTM3U|ffconcat|\[playlist\]|v=0\s|file\s+\S)", head) or b"<MPD" in head:
         raise RefusalError("a playlist, and the files that it names are never opened; give those files instead")
     if re.match(rb"\s*[<{]", head):
-        raise RefusalError("JSON or XML, not a capture" + ("; export it as GLB" if suffix == ".gltf" else ""))
+        raise RefusalError("JSON or XML, not a capture")
+    if re.search(rb"(?m)^[ \t]*+newmtl\s", head):
+        raise RefusalError("a mesh's materials, which hold no points; give its .obj file")
     if head.startswith(b"version https://git-lfs"):
         raise RefusalError("a Git LFS pointer, not the file itself; run git lfs pull")
     if _NUMERIC_ROW.search(head) or suffix in (".csv", ".xyz", ".tsv"):
@@ -146,3 +166,13 @@ def frame_files(folder: Path) -> list[tuple[int, Path]]:
     """A folder's frame_NNN.csv files with their numbers, in order."""
     matches = filter(None, map(_FRAME_NAME.fullmatch, (entry.name for entry in os.scandir(folder))))
     return sorted((int(match[1]), folder / match[0]) for match in matches)
+
+
+def checked_frame_files(folder: Path) -> list[tuple[int, Path]]:
+    files = frame_files(folder)
+    limits.FRAMES.check(len(files))
+    for _, file in files:
+        if not file.is_file():
+            raise RefusalError(f"{file.name} is not a regular file")
+    limits.FILE_BYTES.check(sum(file.stat().st_size for _, file in files))
+    return files

@@ -19,6 +19,8 @@ class Limit:
 _CROP = "crop the scan to the head, or thin it"
 _TRIM = "trim the recording"
 
+LARGEST_COORDINATE = 1e15  # some scanners mark a missing point with the largest float
+
 RECORDING_BYTES = Limit(2_000_000_000, "bytes for audio or video", _TRIM)  # streamed, never held whole
 FILE_BYTES = Limit(
     200_000_000, "bytes for a scan, a photo or a lip track", "crop, thin or trim it"
@@ -32,4 +34,5 @@ VIDEO_PIXELS = Limit(4096 * 2304, "pixels in a frame", "scale the video down")
 SECONDS = Limit(1_800, "seconds", _TRIM)
 FRAMES = Limit(54_000, "frames", _TRIM)
 CHANNELS = Limit(16, "audio channels", "export the channel that holds the speech")
+SOUND_TRACKS = Limit(16, "sound tracks", "export the track that holds the speech")
 SAMPLE_RATE = Limit(768_000, "samples a second", "resample the recording")

@@ -1,7 +1,7 @@
-"""Runs of numbers in text, read at NumPy's speed."""
+"""Numbers: a caller's arrays, and runs of them in text, read at NumPy's speed."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,16 @@ class Rows(NamedTuple):
         if short.any():
             raise RefusalError(f"{what} {short.argmax() + 1:,} lacks numbers, so the file is damaged or cut short")
         return self.values[ranges(self.starts + offsets, lengths)]
+
+
+def numbers(values: Any, what: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except (ValueError, TypeError) as error:
+        raise RefusalError(f"{what} must be a rectangular array of numbers") from error
+    if array.dtype.kind not in "fiu":
+        raise RefusalError(f"{what} must be real numbers, not {array.dtype.name}")
+    return array
 
 
 def parse_rows(text: bytes) -> Rows:
@@ -73,11 +83,12 @@ def _word_starts(letters: np.ndarray) -> np.ndarray:
 
 
 def _convert(text: bytes, count: int) -> np.ndarray:
+    pointed = text if b"." in text else text.replace(b",", b".")  # some exporters follow the computer's language
     try:
-        values = np.fromstring(text, sep=" ") if count else np.empty(0)  # NumPy reads blank text as one number
+        values = np.fromstring(pointed, sep=" ") if count else np.empty(0)  # NumPy reads blank text as one number
     except (ValueError, DeprecationWarning):  # older NumPy only warns, and stops early
         values = np.empty(0)
     if len(values) != count:
-        word = _NOT_A_NUMBER.search(text)
-        raise RefusalError(f"'{excerpt(word[0] if word else text)}' stands where a number should")
+        word = _NOT_A_NUMBER.search(pointed)
+        raise RefusalError(f"'{excerpt(text[slice(*word.span())] if word else text)}' stands where a number should")
     return values

@@ -7,8 +7,8 @@ from PIL import Image, ImageFile
 
 from visavox.core import Photo
 from visavox.media import limits
-from visavox.media.canonical import numbers
 from visavox.media.formats import Format, detect
+from visavox.media.numerals import numbers
 from visavox.media.refusal import RefusalError, library_reading
 
 _DRAFT_SIDE = 960  # a JPEG decodes at a half, a quarter or an eighth of its size while it stays this long

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from visavox.core import Audio, InputError, LipTrack, Medium, Photo, Scan, Video
+from visavox.media import limits
 from visavox.media.folders import is_photo
 from visavox.media.formats import Format, detect
 from visavox.media.refusal import RefusalError, naming
@@ -65,17 +66,30 @@ def _geometry(path: Path, found: Format) -> Scan | LipTrack:
         from visavox.media import arrays
 
         return arrays.read_npy(path) if found is Format.NPY else arrays.read_npz(path)
-    if found in (Format.TABLE, Format.FRAMES):
-        from visavox.media import clouds
+    if found is Format.TABLE:
+        return _delimited(path)
+    if found is Format.FRAMES:
+        from visavox.media.landmarks.frames import read_frame_folder
 
-        return clouds.read_delimited(path) if found is Format.TABLE else clouds.read_frame_folder(path)
+        return read_frame_folder(path)
     if found is Format.PNG:
-        from visavox.media.depth import read_depth
+        from visavox.media.scans.depth import read_depth
 
         return read_depth(path)
-    from visavox.media.scans import parse_scan
+    from visavox.media.scans.parsing import parse_scan
 
     return parse_scan(path.read_bytes(), found)
+
+
+def _delimited(path: Path) -> Scan | LipTrack:
+    from visavox.media.landmarks.openface import is_openface, openface_track
+    from visavox.media.scans.clouds import points_in, read_coordinate_table
+
+    table, lines = read_coordinate_table(path)
+    if not is_openface(table):
+        return Scan(points_in(table))
+    limits.FRAMES.check(lines - 1)
+    return openface_track(table)
 
 
 def _canonical(medium: Medium) -> Medium:
@@ -89,6 +103,7 @@ def _canonical(medium: Medium) -> Medium:
         from visavox.media.photos import canonical_photo
 
         return canonical_photo(medium)
-    from visavox.media.canonical import canonical_scan, canonical_track
+    from visavox.media.landmarks.canonical import canonical_track
+    from visavox.media.scans.canonical import canonical_scan
 
     return canonical_scan(medium) if isinstance(medium, Scan) else canonical_track(medium)

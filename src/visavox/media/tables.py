@@ -218,7 +218,7 @@ def _opened(path: Path) -> Iterator[TextIO]:
 def _split(text: Iterable[str], separator: str, first: int) -> Iterator[Line]:
     """The rows that hold something."""
     if separator == " ":
-        text = (" ".join(line.split()) for line in text)
+        text = (" ".join(line.split()).rstrip(",;| ") for line in text)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     number = first
     for row in reader:
@@ -241,6 +241,8 @@ def _separator(head: Sequence[str]) -> str:
     """The first candidate that splits most of the later lines, which are past any title."""
     filled = [line.strip() for line in head if line.strip()]
     later = filled[len(filled) // 2 :]
+    if all(len(line.split()) > 2 for line in later):  # then a separator that only ends the lines is not one
+        later = [line.rstrip(",;| ") for line in later]
     # In "1 0,25" the comma is a decimal mark.
     decimal_only = all(len(words := line.split()) > 1 and _commas_are_decimal(words) for line in later)
     for separator in "\t;|" if decimal_only else "\t;,|":

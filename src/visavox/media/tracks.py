@@ -14,7 +14,7 @@ from visavox.media.refusal import naming
 
 def read_track(path: str | os.PathLike[str], lip_indices: Sequence[int] | None = None) -> LipTrack:
     """The track in a file, a frame folder or a video; of 200 chosen landmarks if `lip_indices` lists them."""
-    from visavox.media.clouds import with_lip_indices
+    from visavox.media.landmarks.frames import with_lip_indices
     from visavox.media.video.tracking import track_video
 
     medium = read(path)

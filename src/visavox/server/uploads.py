@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from fastapi import UploadFile
 
 from visavox.core import GalleryError, InputError
+from visavox.media import without_companions
 
 MAX_FILES = 64
 # On Windows these would name a drive, a hidden stream or a device, or be dropped from the name.
@@ -25,7 +26,7 @@ def saved(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
     with tempfile.TemporaryDirectory(prefix="visavox-") as root:
         paths = [_save(upload, Path(root), index) for index, upload in enumerate(uploads)]
         try:
-            yield _without_sidecars(paths)
+            yield without_companions(paths)
         except GalleryError:
             raise
         except InputError as error:
@@ -49,9 +50,3 @@ def _save(upload: UploadFile, root: Path, index: int) -> Path:
     with path.open("xb") as file:
         shutil.copyfileobj(upload.file, file, 2**20)
     return path
-
-
-def _without_sidecars(paths: Sequence[Path]) -> list[Path]:
-    """A depth image's JSON is read with it, and is no capture itself."""
-    stems = {path.stem for path in paths if path.suffix.lower() != ".json"}
-    return [path for path in paths if path.suffix.lower() != ".json" or path.stem not in stems]

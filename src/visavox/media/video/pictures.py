@@ -20,6 +20,8 @@ from visavox.media.refusal import RefusalError
 from visavox.media.video.warping import warp
 
 _FALLBACK_RATE = 25
+_BT_2020 = 9  # stands in for YCgCo, constant luminance and the like, which FFmpeg does not convert; hues shift a little
+_CONVERTED_MATRICES = {0, 1, 2, 4, 5, 6, 7, _BT_2020}  # by their numbers in ITU-T H.273
 _MOST_TAPS = 4  # along each axis of a crop's pixel
 
 
@@ -78,6 +80,8 @@ def pictures(path: Path, chosen: Callable[..., Iterator[av.VideoFrame]] = decode
                 raise RefusalError(f"its frames are only {frame.width} x {frame.height} pixels")
             if stored_from_shown is None:
                 stored_from_shown = np.linalg.inv(_shown_from_stored(frame, float(stream.sample_aspect_ratio or 1)))
+            if frame.colorspace not in _CONVERTED_MATRICES:
+                frame.colorspace = _BT_2020
             rgba = reformatter.reformat(frame, format="rgba", threads=1).to_ndarray()
             yield Picture(clock.time_of(frame.time), np.ascontiguousarray(rgba), stored_from_shown)
 

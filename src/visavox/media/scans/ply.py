@@ -11,8 +11,8 @@ import numpy as np
 from visavox.core import Scan
 from visavox.media import limits
 from visavox.media.numerals import Rows, as_indices, parse_rows, ranges
-from visavox.media.polygons import fan_triangles
 from visavox.media.refusal import RefusalError, cut_short, excerpt
+from visavox.media.scans.polygons import fan_triangles
 
 _TYPES = {  # codes that NumPy and `struct` share
     **{"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "float": "f", "double": "d"},

@@ -8,10 +8,11 @@ from visavox.core import Scan
 from visavox.media import limits
 from visavox.media.formats import bnt_layout
 from visavox.media.numerals import count_words, parse_numbers
-from visavox.media.polygons import fan_triangles, joined
 from visavox.media.refusal import RefusalError, cut_short
+from visavox.media.scans.polygons import fan_triangles, joined
 
 _ABS_HEADER = re.compile(rb"\s*(\d{1,9})\s+rows\s+(\d{1,9})\s+columns\s+[^\r\n]*")
+_DECIMAL_COMMAS = re.compile(rb"(?<![\d,])(?:-?\d++,\d++[ \t]++){2}-?\d++,\d")
 _VRML_REMARK = re.compile(rb'#[^\r\n]*|"[^"\r\n]*"')
 _VRML_PART = re.compile(
     rb"\b(?:(?P<shape>IndexedFaceSet|IndexedLineSet|PointSet)\s*\{"
@@ -69,10 +70,17 @@ def _vrml_shapes(text: bytes, points_lead: bool) -> list[dict[str, np.ndarray]]:
         elif not part["closed"]:
             raise cut_short("a list of numbers never ends")
         elif part["points"] or has_faces:
-            numbers = part["numbers"].replace(b",", b" ")
+            numbers = _vrml_points(part["numbers"]) if part["points"] else part["numbers"].replace(b",", b" ")
             limits.POINTS.check(count_words(numbers) / 3 if part["points"] else 0)
             shapes[-1]["points" if part["points"] else "faces"] = parse_numbers(numbers)
     return shapes
+
+
+def _vrml_points(text: bytes) -> bytes:
+    """Commas count as blanks, unless an exporter that follows the computer's language made them decimal marks."""
+    if b"." not in text and _DECIMAL_COMMAS.search(text):
+        text = re.sub(rb"(?<![\d,])(\d++),(?=\d)", rb"\1.", text)
+    return text.replace(b",", b" ")
 
 
 def _vrml_mesh(coordinates: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """A depth camera's 16-bit PNG, with the camera's intrinsics in a JSON file of the same stem."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ from PIL.PngImagePlugin import PngImageFile
 
 from visavox.core import Scan
 from visavox.media import limits
-from visavox.media.folders import intrinsics_file
+from visavox.media.companions import intrinsics_file
 from visavox.media.refusal import RefusalError, excerpt, library_reading
+from visavox.media.tables import column_key, is_number, to_number
 
 _UNITS_A_METRE = {"m": 1, "cm": 100, "mm": 1000}
 _LONGEST_JSON = 1 << 20
@@ -28,9 +28,20 @@ def read_depth(path: Path) -> Scan:
         stated = excerpt(" x ".join(str(side).removesuffix(".0") for side in size))
         raise RefusalError(f"its JSON describes {stated} pixels, and the image has {depth.shape[1]} x {len(depth)}")
     rows, columns = np.nonzero(depth)
-    z = depth[rows, columns] * (1000 / _units_a_metre(camera))
-    stated_unit = "depth_scale" in camera or "depth_unit" in camera
-    return Scan(np.stack([(columns - cx) * z / fx, (rows - cy) * z / fy, z], axis=1), "mm" if stated_unit else None)
+    units = _units_a_metre(camera)
+    z = depth[rows, columns] * (1000 / (units or 1000))
+    points = np.stack([(columns - cx) * z / fx, (rows - cy) * z / fy, z], axis=1)
+    return Scan(points, "mm" if units else None, suspicion=_off_centre(cx, cy, *depth.shape[::-1]))
+
+
+def _off_centre(cx: float, cy: float, width: int, height: int) -> str | None:
+    """No reason to refuse the image, since a cropped one is off centre too."""
+    if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) < 0.1:
+        return None
+    return (
+        f"the intrinsics seem to be those of another picture, as cx {cx:g} and cy {cy:g} are not the middle of "
+        f"{width} x {height} pixels; scale fx, fy, cx and cy to the depth image"
+    )
 
 
 def _pixels(path: Path) -> np.ndarray:
@@ -42,6 +53,7 @@ def _pixels(path: Path) -> np.ndarray:
 
 
 def _camera(path: Path) -> dict[str, Any]:
+    """The JSON beside an image, with its keys in lower case and without punctuation."""
     sidecar = intrinsics_file(path)
     if sidecar is None:
         raise RefusalError(f"a depth image needs its camera's fx, fy, cx and cy in {path.stem}.json beside it")
@@ -52,14 +64,18 @@ def _camera(path: Path) -> dict[str, Any]:
         raise RefusalError(f"{sidecar.name} is not valid JSON: {error}") from error
     if not isinstance(camera, dict):
         raise RefusalError(f"{sidecar.name} must hold one JSON object")
-    return camera
+    return {column_key(key): _as_number(value) for key, value in camera.items()}
+
+
+def _as_number(value: Any) -> Any:
+    return to_number(value.strip()) if isinstance(value, str) and is_number(value.strip()) else value
 
 
 def _intrinsics(camera: dict[str, Any]) -> list[float]:
     match camera:
         case {"fx": fx, "fy": fy, "cx": cx, "cy": cy} | {"fx": fx, "fy": fy, "ppx": cx, "ppy": cy}:
             values = [fx, fy, cx, cy]
-        case {"intrinsic_matrix": [fx, 0, 0, _, fy, 0, cx, cy, 1]}:  # Open3D's, column by column
+        case {"intrinsicmatrix": [fx, 0, 0, _, fy, 0, cx, cy, 1]}:  # Open3D's, column by column
             values = [fx, fy, cx, cy]
         case _:
             raise RefusalError("its JSON needs fx, fy, cx and cy, or Open3D's column-major intrinsic_matrix")
@@ -68,13 +84,17 @@ def _intrinsics(camera: dict[str, Any]) -> list[float]:
     return values
 
 
-def _units_a_metre(camera: dict[str, Any]) -> float:
-    if "depth_scale" in camera:
-        scale = camera["depth_scale"]
-        if not (isinstance(scale, float) and 1 <= scale < math.inf):
+def _units_a_metre(camera: dict[str, Any]) -> float | None:
+    if "depthscale" in camera:
+        scale = camera["depthscale"]
+        if not (isinstance(scale, float) and 1 <= scale < 1e9):
             raise RefusalError("its JSON's depth_scale must be units a metre: 1000 for mm, not 0.001")
         return scale
-    unit = str(camera.get("depth_unit", "mm")).strip().lower()
-    if unit not in _UNITS_A_METRE:
-        raise RefusalError("its JSON's depth_unit must be mm, cm or m; give any other as depth_scale, in units a metre")
-    return _UNITS_A_METRE[unit]
+    match camera.get("depthunit", camera.get("depthunits")):
+        case None:
+            return None
+        case str(name) if name.strip().lower() in _UNITS_A_METRE:
+            return _UNITS_A_METRE[name.strip().lower()]
+        case float(metres) if 1e-9 < metres < 1:  # as RealSense states it
+            return 1 / metres
+    raise RefusalError("its JSON's depth_unit must be mm, cm or m, or a fraction of a metre such as 0.00025")

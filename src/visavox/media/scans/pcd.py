@@ -21,7 +21,8 @@ def parse_pcd(content: bytes) -> Scan:
     if end is None:
         raise cut_short("its PCD header never ends")
     with library_reading("PCD"):
-        header = MetaData.parse_header(content[: end.end()].decode(errors="replace").splitlines())
+        lines = content[: end.end()].decode(errors="replace").replace(",", ".").splitlines()  # of decimal commas
+        header = MetaData.parse_header(lines)
         limits.POINTS.check(header.points)
         if not {"x", "y", "z"} <= set(header.fields) or sum(header.count) > _MOST_FIELDS:
             raise RefusalError("it holds no points with x, y and z")

@@ -9,8 +9,8 @@ import numpy as np
 
 from visavox.core import Scan
 from visavox.media import limits
-from visavox.media.polygons import joined
 from visavox.media.refusal import RefusalError, cut_short, library_reading
+from visavox.media.scans.polygons import joined
 
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 _MOST_PARTS = 2000
@@ -42,10 +42,20 @@ def _check_contents(contents: dict[str, Any]) -> None:
     parts = [part for node in nodes[:_MOST_PARTS] if "mesh" in node for part in meshes[node["mesh"]]["primitives"]]
     if max(len(nodes), len(meshes), len(parts)) > _MOST_PARTS:
         raise RefusalError(f"over the limit of {_MOST_PARTS:,} parts in a scene; export the head alone")
+    for index in (index for part in parts for index in (part["attributes"]["POSITION"], part.get("indices"))):
+        _check_accessor({} if index is None else accessors[index])
     limits.POINTS.check(sum(abs(accessors[part["attributes"]["POSITION"]]["count"]) for part in parts))
     limits.TRIANGLES.check(sum(abs(accessors[part["indices"]]["count"]) for part in parts if "indices" in part) / 3)
     limits.FILE_BYTES.check(sum(abs(view["byteLength"]) for view in contents.get("bufferViews", ())))
     limits.FILE_BYTES.check(4 * sum(abs(accessor["count"]) for accessor in accessors))
+
+
+def _check_accessor(accessor: dict[str, Any]) -> None:
+    """trimesh would pass over these properties, and give wrong points."""
+    if accessor.get("normalized"):
+        raise RefusalError("its points are quantised (KHR_mesh_quantization); export it without quantisation")
+    if "sparse" in accessor:
+        raise RefusalError("its mesh is held in sparse accessors; export it without them, or as PLY or OBJ")
 
 
 def _placed(scene: Any, node: str) -> tuple[np.ndarray, np.ndarray]:

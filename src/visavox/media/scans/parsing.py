@@ -1,4 +1,4 @@
-"""3D scans from files."""
+"""A mesh or range scan in one file, perhaps gzipped."""
 
 import codecs
 import gzip
@@ -6,9 +6,10 @@ import io
 from collections.abc import Callable
 
 from visavox.core import Scan
-from visavox.media import corpora, glb, limits, meshes, ply
+from visavox.media import limits
 from visavox.media.formats import HEAD_BYTES, Format, format_of
 from visavox.media.refusal import RefusalError, library_reading
+from visavox.media.scans import corpora, glb, meshes, ply
 
 _PARSERS: dict[Format, Callable[[bytes], Scan]] = {
     Format.PLY: ply.parse_ply,
@@ -33,7 +34,7 @@ def parse_scan(content: bytes, found: Format) -> Scan:
 
 def _parser(found: Format) -> Callable[[bytes], Scan]:
     if found is Format.PCD:
-        from visavox.media.pcd import parse_pcd  # pypcd4 is slow to import
+        from visavox.media.scans.pcd import parse_pcd  # pypcd4 is slow to import
 
         return parse_pcd
     if found not in _PARSERS:

@@ -8,8 +8,8 @@ from visavox.core import Scan
 from visavox.media import limits
 from visavox.media.formats import stl_size
 from visavox.media.numerals import as_indices, parse_numbers, parse_rows
-from visavox.media.polygons import fan_triangles
 from visavox.media.refusal import RefusalError, cut_short
+from visavox.media.scans.polygons import fan_triangles
 
 _COMMENT = re.compile(rb"#[^\r\n]*")
 _OBJ_VERTEX = re.compile(rb"\n[ \t]*v[ \t]([^\n#]*)")
