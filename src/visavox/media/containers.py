@@ -53,6 +53,14 @@ def open_container(path: Path) -> Iterator[InputContainer]:
                 raise RefusalError(f"the recording is damaged or cut short ({error.strerror})") from error
 
 
+def sound_tracks(container: InputContainer) -> list[int]:
+    """The one that a player would choose comes first. Those that cannot be decoded count only if no other can."""
+    streams = list(container.streams.audio)
+    limits.SOUND_TRACKS.check(len(streams))
+    tracks = sorted(range(len(streams)), key=lambda track: Disposition.default not in streams[track].disposition)
+    return [track for track in tracks if streams[track].codec_context is not None] or tracks
+
+
 def moving_pictures(container: InputContainer) -> av.VideoStream | None:
     """The first video stream that is not cover art."""
     return next((s for s in container.streams.video if Disposition.attached_pic not in s.disposition), None)

@@ -6,12 +6,11 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 
 from visavox.core import Audio, Video
 from visavox.media import limits
 from visavox.media.audio import from_frames
-from visavox.media.containers import decoded, moving_pictures, open_container
+from visavox.media.containers import decoded, moving_pictures, open_container, sound_tracks
 from visavox.media.refusal import cut_short
 
 _GUESSED_LENGTH = {"aac", "ac3", "amr", "dts", "eac3", "mp3", "mpeg", "mpegts", "mpegvideo"}  # no header states it
@@ -37,14 +36,6 @@ def _liveliness(audio: Audio) -> float:
     return float(np.nan_to_num(tenths).clip(-1, 1).std(axis=1).std()) if len(tenths) else 0.0
 
 
-def _sound_tracks(container: InputContainer) -> list[int]:
-    """The one that a player would choose comes first. Those that cannot be decoded count only if no other can."""
-    streams = list(container.streams.audio)
-    limits.SOUND_TRACKS.check(len(streams))
-    tracks = sorted(range(len(streams)), key=lambda track: Disposition.default not in streams[track].disposition)
-    return [track for track in tracks if streams[track].codec_context is not None] or tracks
-
-
 def _survey(path: Path) -> tuple[int, list[int]]:
     """Check a file's true length, without decoding. Returns its frame count and its sound tracks."""
     with open_container(path) as container:
@@ -53,7 +44,7 @@ def _survey(path: Path) -> tuple[int, list[int]]:
         limits.SECONDS.check(stated - max(container.start_time or 0, 0) / av.time_base)  # Matroska states the end
         if (video := moving_pictures(container)) is not None and video.codec_context is not None:
             limits.VIDEO_PIXELS.check(video.codec_context.width * video.codec_context.height)
-        tracks = _sound_tracks(container)
+        tracks = sound_tracks(container)
         seconds, frames = _measure(container)
     if seconds < 0.9 * stated - 0.5:
         raise cut_short(f"it holds {seconds:.1f} s of its {stated:.1f} s")

@@ -15,7 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from visavox.core import UnusableCaptureError
 from visavox.media import limits
-from visavox.media.containers import decoded, moving_pictures, open_container, sound
+from visavox.media.containers import decoded, moving_pictures, open_container, sound_tracks
 from visavox.media.refusal import RefusalError
 from visavox.media.video.warping import warp
 
@@ -98,9 +98,10 @@ def thinned(most_a_second: float, container: InputContainer, stream: av.VideoStr
 def sound_lead(path: Path) -> float:
     """The seconds by which the sound starts before the first frame."""
     with open_container(path) as container:
+        sound = next((container.streams.audio[track] for track in sound_tracks(container)), None)
         seen, heard = (
             float((stream.start_time or 0) * (stream.time_base or 0)) if stream else 0.0
-            for stream in (moving_pictures(container), sound(container))
+            for stream in (moving_pictures(container), sound)
         )
     return seen - heard
 
