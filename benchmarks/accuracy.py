@@ -11,16 +11,16 @@ from timing import SHARED
 from visavox import Modality
 from visavox.datasets.manifest import read_rows
 from visavox.datasets.workers import Workers
-from visavox.engine.deciding import decide
-from visavox.engine.recogniser import Extraction, Recogniser
+from visavox.engine.extraction import Extraction
+from visavox.engine.recogniser import Recogniser
 from visavox.engine.roster import Roster
 from visavox.engine.settings import Settings
 from visavox.scoring import metrics
 from visavox.scoring.policy import fuse
 
-FACE, VOICE, LIPS = Modality
-RATE = Settings().identify_rate
-recogniser = Recogniser.shipped()
+FACE, VOICE, LIPS = Modality.FACE, Modality.VOICE, Modality.LIPS
+QUESTION = Settings().question(verifying=False)
+recogniser = Recogniser(pretrained="--builtin" not in sys.argv)
 
 
 def load(sensor):
@@ -37,19 +37,23 @@ def load(sensor):
 
 
 def only(templates, modalities):
-    return {modality: templates[modality] for modality in modalities if modality in templates}
+    return {family: template for family, template in templates.items() if family.modality in modalities}
 
 
-def named(templates, roster, evidence=None):
-    return decide(recogniser, [Extraction(templates)], roster, RATE, evidence=evidence).person
+def recognised(templates, roster):
+    return recogniser.recognise([Extraction("", templates)], roster, QUESTION)
+
+
+def named(templates, roster):
+    return recognised(templates, roster)[0].person
 
 
 def row(label, enrolled, probes, modalities):
     roster, scores, answers = Roster.of(enrolled), [], []
     for _, templates in probes:
-        evidence = recogniser.compare(only(templates, modalities), roster)
-        scores.append(fuse(evidence) if evidence else np.full(len(enrolled), np.nan))
-        answers.append(named(only(templates, modalities), roster, evidence))
+        decision, compared = recognised(only(templates, modalities), roster)
+        scores.append(fuse(compared) if compared else np.full(len(enrolled), np.nan))
+        answers.append(decision.person)
     truth = np.array([roster.names.index(person) if person in enrolled else -1 for person, _ in probes])
     scores, known = np.array(scores), truth >= 0
     rank_1 = np.mean(metrics.ranks(scores[known], truth[known]) == 1)
@@ -80,7 +84,7 @@ def borrowed(enrolled, probes):
 
 
 def main():
-    for sensor in sys.argv[1:] or ("studio", "kiosk"):
+    for sensor in ("studio", "kiosk"):
         enrolled, probes = load(sensor)
         print(f"\n| {sensor} | Rank-1 | EER | Matched | Wrong person | Strangers | Against one person |")
         for modalities in ([FACE], [VOICE], [LIPS], [FACE, VOICE], [FACE, VOICE, LIPS]):

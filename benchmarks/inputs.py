@@ -18,12 +18,13 @@ import numpy as np
 from timing import SHARED
 
 from visavox import Gallery, Modality, Scan
-from visavox.core import Audio
+from visavox.core import Audio, Family
 from visavox.datasets.workers import Workers
 from visavox.demo import lips
 from visavox.demo.story import write_ply, write_wav
-from visavox.engine.recogniser import Extraction, Recogniser
-from visavox.gallery.stored import add_samples
+from visavox.engine.extraction import Extraction
+from visavox.engine.recogniser import Recogniser
+from visavox.gallery.samples import add_samples, new_samples
 from visavox.media import read_as
 from visavox.media.tracks import write_track
 
@@ -73,15 +74,17 @@ def track_file():
 
 def gallery_file(people, modalities=(Modality.FACE,)):
     """Faces are all different up to 10,000 and repeat after that. Voices and lips repeat every 50: only time counts."""
-    recogniser = Recogniser.shipped()
+    recogniser = Recogniser()
 
     def write(path):
         columns = [islice(cycle(_extractions(recogniser, modality, people)), people) for modality in modalities]
         with Gallery(path) as gallery, gallery.database.writing() as transaction:
             for person, extractions in enumerate(zip(*columns, strict=True)):
-                add_samples(transaction, recogniser, f"p{person}", extractions)
+                add_samples(
+                    transaction, recogniser, transaction.people.add(f"p{person}"), new_samples(recogniser, extractions)
+                )
 
-    return _made(f"{people}-{'-'.join(recogniser.models[modality].id for modality in modalities)}.db", write)
+    return _made(f"{people}-{'-'.join(recogniser.models_of(modality)[-1].id for modality in modalities)}.db", write)
 
 
 @contextmanager
@@ -117,11 +120,12 @@ def _extractions(recogniser, modality, people):
         return [recogniser.extract(clip) for clip in clips[:50]]
     if modality == Modality.LIPS:
         return [recogniser.extract(lips.track(person)) for person in range(50)]
-    larger = FOLDER / f"{MOST_SIMULATED}-{recogniser.models[modality].id}.db"
+    larger = FOLDER / f"{MOST_SIMULATED}-{recogniser.models_of(modality)[-1].id}.db"
     if larger.exists():
         with Gallery(larger) as gallery:
-            found = (gallery.samples(f"p{person}", modality) for person in range(min(people, MOST_SIMULATED)))
-            return [Extraction({modality: own[0]} if own else {}) for own in found]  # a rare scan fails to pose
+            found = (gallery.templates(f"p{person}", modality) for person in range(min(people, MOST_SIMULATED)))
+            family = Family(modality, recogniser.models_of(modality)[-1].id)
+            return [Extraction("", {family: own[0]} if own else {}) for own in found]  # a rare scan fails to pose
     with Workers() as workers:
         return list(workers.map(lambda own, n: own.extract(scan(n)), range(min(people, MOST_SIMULATED)), recogniser))
 

@@ -6,8 +6,8 @@ from inputs import command, gallery_file, scan, scan_file
 from timing import report, seconds
 
 from visavox import Gallery
-from visavox.engine.deciding import decide
-from visavox.gallery.stored import load_roster
+from visavox.gallery.rosters import load_roster
+from visavox.scoring.policy import ranking
 
 PROBES, EXPRESSIONS = 240, ("smile1", "surprise1", "sad1")
 
@@ -17,14 +17,14 @@ def rank_1(gallery, exhaustive):
     hits, recogniser = np.zeros(3, int), gallery.recogniser
     for person in range(PROBES):
         probe = gallery.extract(scan(person, EXPRESSIONS[person % 3]))
-        decision = gallery.decide(probe)
+        decision = gallery.identify(probe)
         hits[0] += first(decision) == f"p{person}"
         hits[1] += decision.person == f"p{person}"
         if exhaustive:
             with gallery.database.reading() as transaction:
-                roster = load_roster(transaction, transaction.people(), probe[0].templates, whole=True)
-                evidence = recogniser.compare(recogniser.pool(probe), roster)
-            hits[2] += first(decide(recogniser, probe, roster, 0.01, evidence=evidence)) == f"p{person}"
+                roster = load_roster(transaction, transaction.people.names(), ["face"], whole=True)
+                compared = recogniser.evidence(recogniser.pool(probe), roster)
+            hits[2] += bool(compared) and roster.names[ranking(compared)[0]] == f"p{person}"
     return hits
 
 

@@ -7,6 +7,7 @@ from visavox.core import (
     Audio,
     Candidate,
     Decision,
+    DoubtfulEnrolmentError,
     Enrolment,
     GalleryError,
     InputError,
@@ -23,12 +24,13 @@ from visavox.core import (
 if TYPE_CHECKING:
     from visavox.engine.pairs import compare
     from visavox.gallery.gallery import Gallery
-    from visavox.gallery.transfer import export_people, import_people
+    from visavox.gallery.transfer import disclose, export_people, import_people
 
 __all__ = [
     "Audio",
     "Candidate",
     "Decision",
+    "DoubtfulEnrolmentError",
     "Enrolment",
     "Gallery",
     "GalleryError",
@@ -42,15 +44,22 @@ __all__ = [
     "SetAside",
     "UnknownPersonError",
     "compare",
+    "disclose",
     "export_people",
     "import_people",
 ]
 
 # These need NumPy, which `visavox --help` should not wait for.
-_HOMES = {"Gallery": "gallery", "compare": "pairs", "export_people": "transfer", "import_people": "transfer"}
+_HOMES = {
+    "Gallery": "gallery.gallery",
+    "compare": "engine.pairs",
+    "disclose": "gallery.transfer",
+    "export_people": "gallery.transfer",
+    "import_people": "gallery.transfer",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'visavox' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"visavox.gallery.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"visavox.{_HOMES[name]}"), name)

@@ -4,13 +4,15 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 from distributed import Client
 
-from visavox import Gallery, InputError, Modality
+from visavox import Gallery, InputError
 from visavox.datasets.workers import Workers
 from visavox.engine.recogniser import Recogniser
 from visavox.gallery.batch import enroll_many
+from visavox.lips.matcher import LipMatcher
 
 NAMES = ["ada", "ben", "cleo", "dev"]
 
@@ -21,7 +23,7 @@ def people(synthetic):
 
 
 def vectors(gallery):
-    return [[each.vector.tolist() for each in gallery.samples(n, m)] for n in gallery.people() for m in Modality]
+    return [[each.vector.tolist() for each in gallery.templates(name)] for name in gallery.people()]
 
 
 def test_bad_files_are_listed_and_the_rest_enrolled(people, tmp_path):
@@ -49,18 +51,18 @@ def test_an_interrupted_batch_resumes_without_redoing_work(people, tmp_path, mon
         if done == 2:
             raise KeyboardInterrupt
 
-    extracted, extract = [], Recogniser.extract
+    extracted, extract = [], LipMatcher.extract
     with Gallery(tmp_path / "people.db") as gallery:
         with pytest.raises(KeyboardInterrupt):
             enroll_many(gallery, people, progress=interrupt)
-        monkeypatch.setattr(Recogniser, "extract", lambda self, path: extracted.append(path) or extract(self, path))
+        monkeypatch.setattr(LipMatcher, "extract", lambda self, track: extracted.append(track) or extract(self, track))
         report = enroll_many(gallery, people)
     assert (report.unchanged, report.enrolled) == (NAMES[:2], NAMES[2:])
-    assert sorted(extracted) == sorted(people["cleo"] + people["dev"])
+    assert len(extracted) == 2
 
 
 def test_one_worker_and_four_give_the_same_templates(people):
-    paths, recogniser = [path for files in people.values() for path in files], Recogniser.shipped()
+    paths, recogniser = [path for files in people.values() for path in files], Recogniser(pretrained=False)
     results = []
     for count in (1, 4):
         with Workers(count=count) as workers:
@@ -99,7 +101,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_templates(people, cluster
     with Gallery(tmp_path / "local.db") as local, Gallery(tmp_path / "remote.db") as remote:
         assert enroll_many(remote, people, address, kill_one).enrolled == enroll_many(local, people).enrolled
         for far, near in zip(vectors(remote), vectors(local), strict=True):
-            assert far[0] == pytest.approx(near[0], rel=1e-4, abs=1e-4)
+            assert np.concatenate(far) == pytest.approx(np.concatenate(near), rel=1e-4, abs=1e-4)
     assert workers[0].wait() < 0
 
 

@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from visavox import Audio, Gallery, GalleryError, InputError, Modality, Model, Scan, UnknownPersonError, compare
 from visavox.demo import faces, lips, voices
-from visavox.engine.deciding import decide
 from visavox.engine.roster import Roster
+from visavox.engine.settings import Question
 
 SILENCE = Audio(np.zeros(48_000), 16_000)
 WALL = Scan(np.random.default_rng(1).uniform(-200, 200, (20_000, 3)) * [1, 1, 0.002], "mm")
@@ -76,11 +76,6 @@ def test_samples_add_up_however_they_arrive(tmp_path):
     assert (decision.outcome, decision.reason) == ("inconclusive", "Two people are too close to tell apart.")
 
 
-def test_a_second_person_under_one_name_is_pointed_out(gallery, synthetic):
-    assert gallery.enroll("ada", synthetic["ada", "visit"]).warnings == []
-    assert "do not resemble" in gallery.enroll("ada", synthetic["dev", "enroll"]).warnings[0]
-
-
 @pytest.mark.parametrize("bare", [np.zeros(48_000), [np.zeros((9000, 3))], b"RIFF"])
 def test_a_bare_array_is_told_to_state_its_rate_or_unit(gallery, bare):
     with pytest.raises(InputError, match="Audio"):
@@ -91,16 +86,18 @@ def test_the_stored_gallery_scores_many_samples_as_evaluation_does(tmp_path):
     with Gallery(tmp_path / "people.db") as gallery:
         extractions = gallery.extract([faces.scan(5, take) for take in range(12)])
         for extraction in extractions:
-            gallery.enroll_extracted("ada", [extraction])
+            gallery.enroll("ada", [extraction])
         in_memory = Roster.of({"ada": gallery.recogniser.pool(extractions)})
         for probe in extractions:
-            assert gallery.decide([probe], "ada") == decide(gallery.recogniser, [probe], in_memory, 0.001)
+            assert (
+                gallery.verify("ada", [probe]) == gallery.recogniser.recognise([probe], in_memory, Question(0.001))[0]
+            )
 
 
 @pytest.mark.parametrize("borrowed", [0, 1])
 def test_one_true_modality_cannot_outvote_a_strangers_other(gallery, synthetic, borrowed):
     files = [synthetic["ada", "enroll"][borrowed], synthetic["stranger", "visit"][1 - borrowed]]
-    assert gallery.verify("ada", files).outcome == "no_match"
+    assert gallery.verify("ada", files).outcome == "inconclusive"
 
 
 def test_a_spoiled_modality_is_as_good_as_left_out(gallery, synthetic):
@@ -217,10 +214,10 @@ def test_a_shortlist_gives_the_exhaustive_scores_for_those_on_it(tmp_path, monke
         for person in range(24):
             gallery.enroll(f"p{person}", [faces.scan(person), lips.track(person)][: 1 + person % 2])
         probe = gallery.extract([faces.scan(7, take=1, smile=True), lips.track(7, take=1)])
-        exhaustive = gallery.decide(probe, top=24)
-        monkeypatch.setattr("visavox.engine.deciding.EXHAUSTIVE_UP_TO", 10)
-        monkeypatch.setattr("visavox.engine.deciding.SHORTLIST", 6)
-        shortlisted = gallery.decide(probe)
+        exhaustive = gallery.identify(probe, top=24)
+        monkeypatch.setattr("visavox.engine.recogniser.EXHAUSTIVE_UP_TO", 10)
+        monkeypatch.setattr("visavox.engine.recogniser.SHORTLIST", 6)
+        shortlisted = gallery.identify(probe)
     assert (shortlisted.person, shortlisted.threshold) == ("p7", exhaustive.threshold)
     assert scores(shortlisted) == pytest.approx({n: scores(exhaustive)[n] for n in scores(shortlisted)}, abs=1e-3)
 

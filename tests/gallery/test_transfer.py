@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from visavox import Gallery, GalleryError, InputError, Modality, Model, export_people, import_people
+from visavox import Gallery, InputError, Modality, Model, export_people, import_people
 
 
 @pytest.fixture
@@ -36,11 +36,34 @@ def test_a_namesake_stops_the_whole_import(export, synthetic, tmp_path):
         assert gallery.people() == ["cleo"]
 
 
-def test_people_of_another_model_are_refused(export, tmp_path):
+def test_people_of_another_model_come_with_it_and_it_leaves_with_them(export, synthetic, tmp_path):
     shipped = Model.shipped(Modality.LIPS)
-    other = replace(shipped, settings={**shipped.settings, "changed": True})
-    with Gallery(tmp_path / "other.db", models=[other]) as gallery, pytest.raises(GalleryError, match="lips model"):
-        import_people(gallery, export)
+    own = replace(shipped, settings={**shipped.settings, "changed": True})
+    with Gallery(tmp_path / "other.db", models=[own]) as gallery, Gallery(export) as exported:
+        import_people(gallery, export, ["ada"])
+        gallery.enroll("dev", synthetic["dev", "enroll"][2])
+        assert [each.model for each in gallery.person("dev").samples] == [own.id]
+        assert gallery.identify(synthetic["dev", "visit"][2]).person == "dev"
+        here, there = (each.verify("ada", synthetic["ada", "visit"]) for each in (gallery, exported))
+        assert here.candidates == there.candidates
+        gallery.remove("ada")
+        assert gallery.describe()["modalities"]["lips"]["older_models"] == []
+
+
+def test_someone_who_returns_keeps_their_times_and_details_and_is_remarked_on(enrolled, tmp_path):
+    warnings = []
+    with Gallery(enrolled) as gallery, Gallery(tmp_path / "branch.db") as branch:
+        before = gallery.update("cleo", identifier="C-3", consent="signed", expires="2999-01-01")
+        export_people(gallery, ["cleo"], tmp_path / "cleo.db")
+        gallery.remove("cleo")
+        import_people(branch, tmp_path / "cleo.db", warn=warnings.append)
+        assert not warnings
+        import_people(gallery, tmp_path / "cleo.db", warn=warnings.append)
+        after = gallery.person("cleo")
+    assert "cleo may have been erased" in warnings[0]
+    assert replace(after, samples=[each.time for each in after.samples]) == replace(
+        before, samples=[each.time for each in before.samples]
+    )
 
 
 def test_a_failed_export_leaves_nothing_and_overwrites_nothing(enrolled, tmp_path):

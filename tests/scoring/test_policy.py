@@ -1,16 +1,103 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from visavox import Modality, Outcome
-from visavox.scoring.policy import Evidence, fuse, judge, resembles, threshold
+from visavox.engine.explanation import explain
+from visavox.scoring.calibration import Curve
+from visavox.scoring.policy import CLEAR_LEAD, LOWEST_THRESHOLD, fuse, judge, ranking, threshold
+from visavox.scoring.trials import Trials
 
-FACE, VOICE, LIPS = Modality
-NAN = np.nan
+FACE, VOICE, LIPS = Modality.FACE, Modality.VOICE, Modality.LIPS
+NAN, NEEDED, PEOPLE = np.nan, threshold(0.001), 3
+seeded = settings(max_examples=300, derandomize=True, deadline=None)
 
 
-def evidence(*llr, weight=1.0, margin=0.0, raw=None):
-    llr = np.array(llr, float)
-    return Evidence(llr if raw is None else np.array(raw), llr, np.zeros(len(llr)), np.full(len(llr), margin), weight)
+def evidence(*values, weight=1.0, floor=0.0, raw=None):
+    values = np.array(values, float)
+    raw = values if raw is None else np.array(raw, float)
+    return Trials(raw, 1.0, "any", None, values, values, np.full(len(values), floor), weight, 1e-9, "test")
+
+
+def changed(trials, person, value):
+    copy = trials.mapped(np.copy)
+    copy.scores[person] = copy.evidence[person] = value
+    return copy
+
+
+def named(compared):
+    return ranking(compared)[0] if judge(compared, NEEDED).outcome == Outcome.MATCH else None
+
+
+values = st.floats(-12, 25) | st.floats(0, 8) | st.just(NAN)
+modality = st.builds(
+    lambda own, weight, floor: evidence(*own, weight=weight, floor=floor),
+    st.lists(values, min_size=PEOPLE, max_size=PEOPLE),
+    st.sampled_from([1.0, 1.0, 0.4, 0.0]),
+    st.sampled_from([0.0, 0.0, -5.0]),
+)
+comparisons = st.dictionaries(st.sampled_from(list(Modality)), modality, min_size=1).filter(lambda c: len(ranking(c)))
+
+
+@seeded
+@given(comparisons, st.floats(0, 30))
+def test_more_evidence_never_loses_a_match(compared, more):
+    if (person := named(compared)) is not None:
+        for each, trials in compared.items():
+            assert named(compared | {each: changed(trials, person, trials.evidence[person] + more)}) == person
+
+
+@seeded
+@given(comparisons, st.floats(0, 30), st.sampled_from([1.0, 0.4, 0.0]))
+def test_an_agreeing_modality_never_loses_a_match(compared, support, weight):
+    if (person := named(compared)) is not None:
+        agreeing = changed(evidence(*[NAN] * PEOPLE, weight=weight), person, support)
+        assert all(named(compared | {each: agreeing}) == person for each in Modality if each not in compared)
+
+
+@seeded
+@given(comparisons, st.floats(-30, 0), st.sampled_from([1.0, 0.4, 0.0]), st.sampled_from([0.0, -5.0]))
+def test_a_spoiled_capture_never_helps(compared, value, weight, floor):
+    """Spoiled, it gives nothing, or a raw score that does not count, or evidence that has faded to zero or below."""
+    alone = {each: trials[:1] for each, trials in compared.items()}
+    spoiled = [evidence(NAN), evidence(NAN, raw=[99]), evidence(value, weight=weight, floor=floor)]
+    if len(ranking(alone)) and named(alone) is None:
+        assert all(named(alone | {m: each}) is None for m in Modality if m not in alone for each in spoiled)
+
+
+@seeded
+@given(comparisons)
+def test_nobodys_score_depends_on_another_person(compared):
+    alone = [fuse({each: trials[[person]] for each, trials in compared.items()})[0] for person in range(PEOPLE)]
+    np.testing.assert_array_equal(fuse(compared), alone)
+
+
+@seeded
+@given(comparisons)
+def test_the_numbers_in_a_decision_explain_its_outcome(compared):
+    decision = explain(judge(compared, NEEDED), compared, "abc", NEEDED, PEOPLE, [])
+    best, *others = decision.candidates
+    enough = best.score >= decision.threshold
+    agreed = all(best.evidence[each] >= floor for each, floor in decision.floors.items())
+    ahead = not others or best.score - others[0].score >= CLEAR_LEAD
+    apart = [other for other in others if set(other.evidence).isdisjoint(best.evidence)]
+    if decision.outcome == "match":
+        assert enough and agreed and ahead and decision.person == best.person
+    elif decision.outcome == "no_match":
+        assert not enough
+    else:
+        assert not (enough and agreed and ahead) or apart
+
+
+@seeded
+@given(st.floats(-15, 4), st.floats(0, 10), st.lists(st.floats(-40, 40), min_size=2, max_size=2))
+def test_caution_keeps_the_order_and_takes_the_whole_margin_from_any_match(floor, margin, ratios):
+    curve, ratios = Curve([0, 1], [1, 1], [0, 0], 1, 1, floor, margin), np.sort(ratios)
+    low, high = cautious = curve.evidence(ratios)
+    assert low <= high + 1e-9 and (cautious <= ratios).all()
+    assert (ratios[cautious >= LOWEST_THRESHOLD] >= LOWEST_THRESHOLD + margin - 1e-9).all()
+    assert curve.evidence(np.array(floor)) == pytest.approx(min(floor, 0))
 
 
 @pytest.mark.parametrize("mean", [0.5, 2, 5, 9, 30])
@@ -21,40 +108,35 @@ def test_strangers_match_at_no_more_than_the_rate_whatever_the_matcher_and_galle
 
 
 @pytest.mark.parametrize(
-    ("given", "required", "outcome"),
+    ("compared", "required", "outcome"),
     [
         ({FACE: evidence(9, -5)}, (), Outcome.MATCH),
         ({FACE: evidence(4, -5)}, (), Outcome.NO_MATCH),
         ({FACE: evidence(3, -5), VOICE: evidence(3, -5)}, (), Outcome.MATCH),
-        ({FACE: evidence(9, -5, margin=5)}, (), Outcome.INCONCLUSIVE),
-        ({FACE: evidence(7, -5, margin=2), VOICE: evidence(1, -5, margin=6)}, (), Outcome.MATCH),
-        ({FACE: evidence(4, -5, margin=2), VOICE: evidence(6, -5, margin=6)}, (), Outcome.INCONCLUSIVE),
-        ({FACE: evidence(5, -5, margin=2), VOICE: evidence(3, -5, margin=6)}, (), Outcome.MATCH),
-        ({FACE: evidence(-1, -5), VOICE: evidence(50, -5)}, (), Outcome.NO_MATCH),
+        ({LIPS: evidence(20, -5, weight=0), VOICE: evidence(3, -5)}, (), Outcome.MATCH),
+        ({FACE: evidence(9, -5), LIPS: evidence(-2, -5, floor=-5)}, (), Outcome.MATCH),
+        ({FACE: evidence(20.7, -5), VOICE: evidence(-1, -5)}, (), Outcome.INCONCLUSIVE),
+        ({FACE: evidence(20, -2), VOICE: evidence(-30, -2)}, (), Outcome.INCONCLUSIVE),
+        ({FACE: evidence(3, -5), VOICE: evidence(-1, -5)}, (), Outcome.NO_MATCH),
         ({FACE: evidence(9, 8)}, (), Outcome.INCONCLUSIVE),
+        ({FACE: evidence(20, NAN), VOICE: evidence(NAN, 9)}, (), Outcome.INCONCLUSIVE),
         ({FACE: evidence(9, -5), VOICE: evidence(NAN, -5)}, (VOICE,), Outcome.INCONCLUSIVE),
         ({LIPS: evidence(NAN, NAN, raw=[99, 0])}, (), Outcome.INCONCLUSIVE),
         ({FACE: evidence(1, -5), LIPS: evidence(NAN, NAN, raw=[99, 0])}, (), Outcome.NO_MATCH),
         ({FACE: evidence(9, -5), LIPS: evidence(NAN, NAN, raw=[99, 0])}, (LIPS,), Outcome.INCONCLUSIVE),
     ],
 )
-def test_verdicts(given, required, outcome):
-    assert judge(given, 0.001, required).outcome == outcome
+def test_verdicts(compared, required, outcome):
+    assert judge(compared, NEEDED, required).outcome == outcome
 
 
 def test_fusion_weights_shared_evidence_and_ignores_what_is_absent():
-    fused = fuse({FACE: evidence(4, 4, NAN, NAN), LIPS: evidence(2, NAN, 2, NAN, weight=0.5)})
-    np.testing.assert_array_equal(fused, [5, 4, 2, NAN])
+    fused = fuse({FACE: evidence(4, 4, NAN, NAN, 1), LIPS: evidence(2, NAN, 2, NAN, 8, weight=0.5)})
+    np.testing.assert_array_equal(fused, [5, 4, 2, NAN, 8])
 
 
-def test_an_uncalibrated_modality_ranks_only_when_it_stands_alone():
-    lips = evidence(NAN, NAN, raw=[0.1, 0.9])
-    np.testing.assert_array_equal(fuse({LIPS: lips}), [0.1, 0.9])
-    np.testing.assert_array_equal(fuse({LIPS: lips, VOICE: evidence(0.2, 0.1)}), [0.2, 0.1])
-
-
-def test_each_person_is_resembled_by_their_own_calibration():
-    face = Evidence(np.array([9, 6, 99, 1]), np.array([9, 6, NAN, 1]), np.zeros(4), np.array([8, 0, 0, 0]), 1.0)
-    given = {FACE: face, VOICE: evidence(NAN, -20, NAN, 1)}
-    resembled = [resembles(given, person, fused, 0.001) for person, fused in enumerate(fuse(given))]
-    assert resembled == [False, True, False, False]
+def test_uncalibrated_comparisons_rank_last_by_their_raw_scores():
+    compared = {LIPS: evidence(NAN, NAN, NAN, raw=[50, 90, 99]), VOICE: evidence(NAN, NAN, -8)}
+    decision = explain(judge(compared, NEEDED), compared, "abc", NEEDED, 5, [])
+    assert [(each.person, each.score) for each in decision.candidates] == [("c", -8), ("b", 90), ("a", 50)]
+    assert all(each.uncalibrated == [LIPS] for each in decision.candidates)

@@ -172,7 +172,7 @@ def test_limits_a_set_token_and_a_clean_stop(serving, enrolled, synthetic):
         service.process.send_signal(signal.SIGTERM)
         assert service.process.wait(60) == 0
     with Gallery(enrolled) as gallery:
-        assert gallery.audit()[-1][1:] == ("match", "ada")
+        assert gallery.audit()[-1][1:3] == ("match", "ada")
 
 
 def test_schemathesis_finds_no_server_error(service, tmp_path):

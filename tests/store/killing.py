@@ -19,14 +19,14 @@ def write_until_killed(path, extractions, turn, pipe):
             adding = len(people) < 3 or step % 2
             name = f"{turn}-{step}" if adding else people[0]
             os.write(pipe, f"begin {name}\n".encode())
-            gallery.enroll_extracted(name, extractions) if adding else gallery.remove(name)
+            gallery.enroll(name, extractions) if adding else gallery.remove(name)
             os.write(pipe, f"done {name}\n".encode())
 
 
 def main(path, kills, *files):
     with Gallery(path) as gallery:
         extractions, expected = gallery.extract(files), set(gallery.people())
-        gallery.decide(extractions)
+        gallery.identify(extractions)
     rng, mid_write = random.Random(1), 0
     for turn in range(int(kills)):
         reader, writer = os.pipe()
@@ -52,7 +52,7 @@ def check(path, confirmed, in_doubt, extractions):
         counts = gallery.sample_counts()
         assert set(counts) ^ confirmed <= in_doubt
         assert all(own == {"face": 1, "voice": 1, "lips": 1} for own in counts.values())
-        assert [len(each.evidence) for each in gallery.decide(extractions, top=99).candidates] == [3] * len(counts)
+        assert [len(each.evidence) for each in gallery.identify(extractions, top=99).candidates] == [3] * len(counts)
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert connection.execute("PRAGMA foreign_key_check").fetchall() == []

@@ -91,7 +91,7 @@ def test_a_cut_file_is_called_damaged(enrolled):
 def test_a_changed_bit_in_a_name_or_template_never_changes_an_answer_silently(enrolled, synthetic):
     with Gallery(enrolled) as gallery:
         probe = gallery.extract(synthetic["ada", "visit"])
-        sound = gallery.decide(probe)
+        sound = gallery.identify(probe)
     content, noticed = enrolled.read_bytes(), 0
     people_start = len(content) - 70_000
     places = [*np.random.default_rng(1).integers(people_start, len(content), 60), content.rindex(b"\0ada") + 2]
@@ -101,7 +101,7 @@ def test_a_changed_bit_in_a_name_or_template_never_changes_an_answer_silently(en
             file.write(bytes([content[place] ^ 4]))
         try:
             with Gallery(enrolled) as gallery:
-                assert gallery.decide(probe) == sound
+                assert gallery.identify(probe) == sound
         except InputError as error:
             noticed += "damaged" in error.cause
         enrolled.write_bytes(content)
@@ -111,8 +111,8 @@ def test_a_changed_bit_in_a_name_or_template_never_changes_an_answer_silently(en
 def test_removal_leaves_no_trace(enrolled, synthetic, tmp_path):
     with Gallery(enrolled) as gallery:
         gallery.enroll("Devorah Quill", synthetic["dev", "enroll"])
-        gallery.record_matches([("Devorah Quill", 1.0)])
-        templates = [each for modality in Modality for each in gallery.samples("Devorah Quill", modality)]
+        gallery.record_decisions([("match", "Devorah Quill", None)])
+        templates = [each for modality in Modality for each in gallery.templates("Devorah Quill", modality)]
         traces = [b"Devorah", *(each.vector.tobytes()[16:48] for each in templates)]
         assert all(trace in enrolled.read_bytes() for trace in traces)
         gallery.remove("Devorah Quill")
@@ -125,14 +125,15 @@ def test_removal_leaves_no_stale_copies_as_pages_are_rebalanced(enrolled):
     rng = np.random.default_rng(1)
     with closing(Database(enrolled)) as database:
         with database.writing() as transaction:
-            ids = [transaction.add_person(f"{rng.random()}<no.{index}>") for index in range(4000)]
+            (family,) = transaction.samples.families([Modality.FACE])
+            ids = [transaction.people.add(f"{rng.random()}<no.{index}>") for index in range(4000)]
             for index, person_id in enumerate(ids):
                 template = Packed(1.0, "scan", f"<no.{index}>".encode() * int(rng.integers(1, 200)))
-                transaction.set_pooled(person_id, Modality.FACE, template)
+                transaction.samples.set_pooled(person_id, Modality.FACE, {family: template})
         removed = rng.permutation(4000)[:3000]
         with database.writing() as transaction:
             for index in removed:
-                transaction.remove_person(ids[index])
+                transaction.people.remove(ids[index])
     left = {int(number) for number in re.findall(rb"<no\.(\d+)>", enrolled.read_bytes())}
     assert left == set(range(4000)) - set(removed)
 
@@ -143,7 +144,7 @@ import sys, visavox
 with visavox.Gallery(sys.argv[1]) as gallery:
     extractions = gallery.extract(sys.argv[3])
     for index in range(30):
-        gallery.enroll_extracted(f"{sys.argv[2]}{index}", extractions)
+        gallery.enroll(f"{sys.argv[2]}{index}", extractions)
 """
     path, track = tmp_path / "people.db", synthetic["ada", "enroll"][2]
     writers = [subprocess.Popen([sys.executable, "-c", script, path, prefix, track]) for prefix in "ab"]
@@ -156,23 +157,23 @@ def test_queries_and_backups_during_writes_see_some_serial_order(enrolled, synth
     stop = threading.Event()
     with Gallery(enrolled) as gallery, Gallery(enrolled) as other, ThreadPoolExecutor(4) as threads:
         dev, probe = gallery.extract(synthetic["dev", "enroll"]), gallery.extract(synthetic["dev", "visit"])
-        absent = gallery.decide(probe)
-        gallery.enroll_extracted("dev", dev)
-        present = gallery.decide(probe)
+        absent = gallery.identify(probe)
+        gallery.enroll("dev", dev)
+        present = gallery.identify(probe)
 
         def churn():
             while not stop.is_set():
                 other.remove("dev")
-                other.enroll_extracted("dev", dev)
+                other.enroll("dev", dev)
 
         churning = threads.submit(churn)
         try:
-            answers = list(threads.map(lambda _: gallery.decide(probe), range(150)))
+            answers = list(threads.map(lambda _: gallery.identify(probe), range(150)))
             gallery.backup(tmp_path / "backup.db")
         finally:
             stop.set()
         churning.result()
     with Gallery(tmp_path / "backup.db") as backup:
-        answers.append(backup.decide(probe))
+        answers.append(backup.identify(probe))
     assert all(answer in (absent, present) for answer in answers)
     assert (tmp_path / "backup.db").stat().st_mode & 0o777 == 0o600

@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from visavox.cli import files, first_run, models, recognition, reproduce_lips, research, service, training, upkeep
+from visavox.cli import (
+    files,
+    first_run,
+    models,
+    people,
+    recognition,
+    reproduce_lips,
+    research,
+    service,
+    training,
+    upkeep,
+)
 
 # Plain help: Rich's would take longer to import than all the rest takes to run.
 app = typer.Typer(
@@ -40,8 +51,13 @@ for command in (
     recognition.compare,
     files.check,
     files.track,
-    upkeep.people,
-    upkeep.remove,
+    people.people,
+    people.person,
+    people.samples,
+    people.rename,
+    people.remove,
+    people.disclose,
+    people.audit,
     research.evaluate,
     research.scores,
     research.calibrate,
@@ -49,8 +65,8 @@ for command in (
     service.serve,
     upkeep.init,
     models.models,
+    upkeep.upgrade,
     upkeep.settings,
-    upkeep.audit,
     upkeep.backup,
     upkeep.export,
 ):

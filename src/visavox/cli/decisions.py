@@ -13,10 +13,10 @@ def print_decision(decision: Decision) -> None:
     print(printable(f"{headline}{f': {decision.person}' if decision.person else ''}. {decision.reason}"))
     if decision.candidates:
         shown = [m for m in Modality if any(m in candidate.evidence for candidate in decision.candidates)]
-        headings = [f"{m} (raw)" if decision.calibrations.get(m, "") is None else m.value for m in shown]
-        print_table(["person", "score", *headings], [_cells(each, shown) for each in decision.candidates])
+        print_table(["person", "score", *shown], [_cells(each, shown) for each in decision.candidates])
     if decision.threshold is not None:
-        print(f"Scores are log-likelihood ratios; a match needs {decision.threshold:.1f}.")
+        floors = ", ".join(f"{modality} {floor:.1f}" for modality, floor in decision.floors.items())
+        print(f"A match needs a score of {decision.threshold:.1f}, and no evidence below its floor ({floors}).")
     used = [f"Calibration for {modality}: {name}" for modality, name in decision.calibrations.items() if name]
     _print_remarks(decision.set_aside, [*used, *decision.notes])
 
@@ -28,8 +28,9 @@ def print_enrolment(enrolment: Enrolment) -> None:
 
 
 def _cells(candidate: Candidate, modalities: Iterable[Modality]) -> list[str]:
-    evidence = [f"{candidate.evidence[m]:+.2f}" if m in candidate.evidence else "" for m in modalities]
-    return [candidate.person, f"{candidate.score:+.2f}", *evidence]
+    shown = {m: f"({e:.1f} raw)" if m in candidate.uncalibrated else f"{e:+.2f}" for m, e in candidate.evidence.items()}
+    score = f"{candidate.score:+.2f}" if len(candidate.uncalibrated) < len(shown) else "(not calibrated)"
+    return [candidate.person, score, *(shown.get(modality, "") for modality in modalities)]
 
 
 def _print_remarks(set_aside: Iterable[SetAside], remarks: Iterable[str]) -> None:

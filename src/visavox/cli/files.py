@@ -20,10 +20,13 @@ if TYPE_CHECKING:
 
 def check(
     sources: Annotated[list[Path], typer.Argument(metavar="FILE_OR_MANIFEST...", help="Files, manifests or folders.")],
+    gallery: Annotated[
+        Path | None, typer.Option(envvar="VISAVOX_GALLERY", help="Judge by this gallery's models and calibration.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say what each file holds and how good it is, or what is wrong with it."""
-    inspections = _inspect_all(sources)
+    inspections = _inspect_all(sources, gallery)
     statuses = [each.status.value for each in inspections]
     counts = {status: statuses.count(status) for status in ("usable", "unusable", "unreadable")}
     if as_json:
@@ -65,10 +68,10 @@ def track(
     print_json(summary) if as_json else print(printable(f"Wrote {out}: {describe(found)}."))
 
 
-def _inspect_all(sources: Sequence[Path]) -> list[Inspection]:
+def _inspect_all(sources: Sequence[Path], gallery: Path | None) -> list[Inspection]:
     from visavox.datasets.workers import Workers
     from visavox.engine.inspection import Inspection, inspect
-    from visavox.engine.recogniser import Recogniser
+    from visavox.gallery.gallery import recogniser_of
 
     inspections, paths = [], []
     for source in sources:
@@ -77,8 +80,9 @@ def _inspect_all(sources: Sequence[Path]) -> list[Inspection]:
         except InputError as error:
             inspections.append(Inspection.unreadable(source, error))
     distinct = list(dict.fromkeys(paths))
+    recogniser, _ = recogniser_of(gallery if gallery and gallery.exists() else None)
     with Workers() as workers, progress_bar() as progress:
-        for done, inspection in enumerate(workers.map(inspect, distinct, Recogniser.shipped()), 1):
+        for done, inspection in enumerate(workers.map(inspect, distinct, recogniser), 1):
             inspections.append(inspection)
             progress("Checking", done, len(distinct))
     return inspections
@@ -98,11 +102,11 @@ def _files_of(source: Path) -> list[Path]:
 def _lines(inspection: Inspection) -> Iterator[str]:
     yield f"{inspection.path}: {inspection.status}" + (f": {inspection.problem}" if inspection.problem else "")
     for modality, finding in inspection.modalities.items():
-        yield f"  {modality:<6}" + "; ".join(filter(None, [finding.holds, _verdict(finding)]))
+        yield f"  {modality:<9}" + "; ".join(filter(None, [finding.holds, _verdict(finding)]))
 
 
 def _verdict(finding: Finding) -> str:
     if finding.problem:
         return f"set aside: {finding.problem}"
     caveat = "" if finding.calibrated else "; counts once calibrated (visavox calibrate)"
-    return f"quality {finding.quality:.2f} ({finding.condition}){caveat}"
+    return f"quality {finding.quality:.2f} ({finding.condition}){caveat}" + "".join(f"; {r}" for r in finding.remarks)

@@ -13,3 +13,8 @@ OutFolderOption = Annotated[Path, typer.Option("--out", help="The folder to writ
 ClusterOption = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS|local", help="Run on a Dask cluster instead of threads.")
 ]
+
+Identifier = Annotated[str | None, typer.Option(help="Your own for this person, which decisions and events carry.")]
+Consent = Annotated[str | None, typer.Option(metavar="NOTE", help="What the person agreed to.")]
+ConsentDate = Annotated[str | None, typer.Option(metavar="DATE", help="When they agreed; today by default.")]
+Expires = Annotated[str | None, typer.Option(metavar="DATE", help="Their last day, after which they are erased.")]

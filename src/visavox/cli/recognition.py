@@ -8,7 +8,16 @@ import typer
 
 import visavox
 from visavox.cli.decisions import STATUS, print_decision, print_enrolment
-from visavox.cli.options import DEFAULT_GALLERY, ClusterOption, GalleryOption, JsonOption
+from visavox.cli.options import (
+    DEFAULT_GALLERY,
+    ClusterOption,
+    Consent,
+    ConsentDate,
+    Expires,
+    GalleryOption,
+    Identifier,
+    JsonOption,
+)
 from visavox.cli.output import Exit, print_json, printable, progress_bar
 from visavox.core import Decision, InputError
 
@@ -19,17 +28,23 @@ def enroll(
     name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
     files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...")] = None,
     many: Annotated[Path | None, typer.Option("--from", metavar="MANIFEST_OR_FOLDER", help="Enrol everyone.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Allow what seems someone else, or a like name.")] = False,
+    identifier: Identifier = None,
+    consent: Consent = None,
+    consent_date: ConsentDate = None,
+    expires: Expires = None,
     gallery: GalleryOption = DEFAULT_GALLERY,
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add a person, or more captures of one."""
-    if many and name is None:
-        return _enroll_many(many, gallery, cluster, as_json)
+    details = {"identifier": identifier, "consent": consent, "consent_date": consent_date, "expires": expires}
+    if many and name is None and identifier is None:
+        return _enroll_many(many, gallery, force, details, cluster, as_json)
     if many or cluster or name is None or not files:
         raise InputError("enroll", "give NAME FILE..., or --from MANIFEST_OR_FOLDER [--cluster ADDRESS]")
     with visavox.Gallery(gallery) as opened:
-        enrolment = opened.enroll(name, files)
+        enrolment = opened.enroll(name, files, force=force, **details)
     return print_json(enrolment.to_json()) if as_json else print_enrolment(enrolment)
 
 
@@ -65,15 +80,23 @@ def _conclude(decision: Decision, as_json: bool) -> NoReturn:
     raise typer.Exit(STATUS[decision.outcome])
 
 
-def _enroll_many(source: Path, gallery: Path, cluster: str | None, as_json: bool) -> None:
+def _enroll_many(
+    source: Path,
+    gallery: Path,
+    force: bool,
+    common: dict[str, str | None],
+    cluster: str | None,
+    as_json: bool,
+) -> None:
     from visavox.datasets.manifest import rows_for
-    from visavox.gallery.batch import enroll_many
+    from visavox.gallery.batch import details_in, enroll_many
 
     people: dict[str, list[Path]] = {}
-    for row in rows_for(source, "enroll"):
+    for row in (rows := rows_for(source, "enroll")):
         people.setdefault(row.person, []).append(row.path)
+    details = details_in(source, rows, {field: value for field, value in common.items() if value is not None})
     with visavox.Gallery(gallery) as opened, progress_bar() as progress:
-        report = enroll_many(opened, people, cluster, progress)
+        report = enroll_many(opened, people, cluster, progress, force=force, details=details)
     if as_json:
         print_json(asdict(report))
     else:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import visavox
 from visavox.cli.options import DEFAULT_GALLERY, ClusterOption, GalleryOption, JsonOption, OutFolderOption
 from visavox.cli.output import print_json, print_table, printable, progress_bar, remark
-from visavox.core import Modality
+from visavox.core import InputError, Modality
 from visavox.evaluation.origin import Origin
 
 if TYPE_CHECKING:
@@ -109,14 +110,21 @@ def fusion(
 
 
 def calibrate(
-    source: SourceArgument,
+    source: Annotated[Path | None, typer.Argument(metavar="MANIFEST_OR_FOLDER")] = None,
     gallery: GalleryOption = DEFAULT_GALLERY,
     modality: ModalityOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and store nothing.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to the models' own calibrations.")] = False,
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit a gallery's calibration to your own sensors and people."""
+    if reset == (source is not None) or (reset and dry_run):
+        raise InputError("calibrate", "give MANIFEST_OR_FOLDER, or --reset")
+    if source is None:
+        with visavox.Gallery(gallery, create=False) as opened:
+            opened.set_calibrations(dict.fromkeys(chosen := modality or list(Modality)))
+        return print_json({"reset": chosen}) if as_json else print("The models' own calibrations are in use again.")
     from visavox.evaluation.calibrating import calibrate_gallery
     from visavox.evaluation.report.calibration import before_and_after, statements, to_json
 

@@ -1,5 +1,7 @@
 """Commands that look after a gallery."""
 
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,34 +13,7 @@ from visavox.cli.output import print_json, print_table, printable, remark
 from visavox.core import Modality, Model
 
 Rate = Annotated[float | None, typer.Option(help="A false-match rate, as a fraction.")]
-
-
-def people(gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:
-    """List who is enrolled."""
-    from contextlib import closing
-
-    from visavox.store import Database
-
-    counts = {}
-    if gallery.exists():
-        with closing(Database(gallery)) as database, database.reading() as transaction:
-            counts = transaction.sample_counts()
-    else:
-        remark(f"There is no gallery at {gallery} yet.")
-    if as_json:
-        return print_json(list(counts))
-    # Plain lines, names last: Rich takes seconds to lay out ten thousand rows.
-    modalities = list(Modality)
-    line = "{:>5}  " * len(modalities) + "{}"
-    lines = [line.format(*[own.get(m, 0) for m in modalities], printable(name)) for name, own in counts.items()]
-    return print("\n".join([line.format(*modalities, "person"), *lines]))
-
-
-def remove(name: str, gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:
-    """Erase a person from the gallery."""
-    with visavox.Gallery(gallery, create=False) as opened:
-        opened.remove(name)
-    print_json({"removed": name}) if as_json else print(printable(f"Removed {name}."))
+Builtin = Annotated[bool, typer.Option("--builtin", help="Never download, and use only the models that ship.")]
 
 
 def init(
@@ -46,48 +21,67 @@ def init(
     voice_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="'wespeaker', or a WeSpeaker-style ONNX file or hub name.")
     ] = None,
+    builtin: Builtin = False,
     gallery: GalleryOption = DEFAULT_GALLERY,
     as_json: JsonOption = False,
 ) -> None:
-    """Create a gallery with other models than the shipped ones."""
-    models = [Model.load(path) for path in model or ()]
+    """Create a gallery, with the default models or others."""
+    from visavox.core.model_files import downloads
+
+    models, new = [Model.load(path) for path in model or ()], not gallery.exists()
     if voice_model:
         from visavox.voice.pretrained import pretrained_model
 
-        models.append(pretrained_model(voice_model))
-    with visavox.Gallery(gallery, models=models) as opened:
+        with downloads(not builtin):
+            models.append(pretrained_model(voice_model))
+    with visavox.Gallery(gallery, models=models, builtin=builtin) as opened:
+        if new and not models:
+            _report_unavailable(opened.upgrade(builtin=builtin).unavailable)
         _print_description(opened, as_json)
+
+
+def upgrade(
+    modality: Annotated[list[Modality] | None, typer.Option(help="Only this one. Repeat for more.")] = None,
+    builtin: Builtin = False,
+    gallery: GalleryOption = DEFAULT_GALLERY,
+    as_json: JsonOption = False,
+) -> None:
+    """Take today's default models beside the old ones, and list who would gain by enrolling again."""
+    with visavox.Gallery(gallery, create=False) as opened:
+        result = opened.upgrade(modality or (), builtin=builtin)
+    _report_unavailable(result.unavailable)
+    if as_json:
+        return print_json(asdict(result))
+    added = [f"New {each} samples now use {model_id}." for each, model_id in result.added.items()]
+    print("\n".join(added) or "No model was added.")
+    if result.enroll_again:
+        print("These people are recognised as before, and would gain by enrolling again:")
+    for name, modalities in result.enroll_again.items():
+        print(printable(f"  {name}: {', '.join(modalities)}"))
+    return None
 
 
 def settings(
     verify_rate: Rate = None,
     identify_rate: Rate = None,
     require: Annotated[str | None, typer.Option(metavar="face,voice|none", help="What every match needs.")] = None,
+    require_consent: Annotated[bool | None, typer.Option(help="Enrol nobody without a note of consent.")] = None,
+    audit_days: Annotated[float | None, typer.Option(help="How long the audit log is kept; 0 for ever.")] = None,
     gallery: GalleryOption = DEFAULT_GALLERY,
     as_json: JsonOption = False,
 ) -> None:
-    """Show or change the false-match rates and required modalities."""
+    """Show or change the false-match rates, what is required, and how long the log is kept."""
     required = (
         None if require is None else [word for word in require.lower().replace(",", " ").split() if word != "none"]
     )
-    given = {"verify_rate": verify_rate, "identify_rate": identify_rate, "required": required}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes: dict[str, object] = {"verify_rate": verify_rate, "identify_rate": identify_rate, "required": required}
+    changes |= {"require_consent": require_consent, "audit_days": audit_days}
+    changes = {name: value for name, value in changes.items() if value is not None}
+    changes |= {"audit_days": None} if audit_days == 0 else {}
     with visavox.Gallery(gallery, create=bool(changes)) as opened:
         if changes:
             opened.configure(**changes)
         _print_description(opened, as_json)
-
-
-def audit(
-    latest: Annotated[int, typer.Option(min=1, max=10**9, help="How many entries.")] = 100,
-    gallery: GalleryOption = DEFAULT_GALLERY,
-    as_json: JsonOption = False,
-) -> None:
-    """List who was enrolled, removed, or matched by the service."""
-    with visavox.Gallery(gallery, create=False) as opened:
-        entries = opened.audit(latest)
-    rows = [(entry.time, entry.action, entry.person or "(removed)") for entry in entries]
-    print_json([entry._asdict() for entry in entries]) if as_json else print_table(["time", "action", "person"], rows)
 
 
 def backup(out: Path, gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:
@@ -116,12 +110,23 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Copy everyone, or chosen people, from an export or another gallery."""
-    if not gallery.exists():
-        with visavox.Gallery(source, create=False) as other:
-            visavox.export_people(other, [], gallery)  # a new gallery takes the models that its people need
-    with visavox.Gallery(gallery) as opened:
-        imported = visavox.import_people(opened, source, names or ())
-    print_json({"imported": imported}) if as_json else print(f"Imported {len(imported)} people.")
+    from visavox.gallery.transfer import restore_people
+
+    warnings: list[str] = []
+    if gallery.exists():
+        with visavox.Gallery(gallery) as opened:
+            imported = visavox.import_people(opened, source, names or (), warnings.append)
+    else:
+        imported = restore_people(source, gallery, names or ())
+    lines = [f"Imported {len(imported)} people.", *(printable(f"Warning: {each}") for each in warnings)]
+    print_json({"imported": imported} | ({"warnings": warnings} if warnings else {})) if as_json else print(
+        *lines, sep="\n"
+    )
+
+
+def _report_unavailable(reasons: Mapping[Modality, str]) -> None:
+    for modality, reason in reasons.items():
+        remark(f"The default {modality} model was not added, because {reason}. Then run: visavox upgrade")
 
 
 def _print_description(gallery: "visavox.Gallery", as_json: bool) -> None:
@@ -129,9 +134,20 @@ def _print_description(gallery: "visavox.Gallery", as_json: bool) -> None:
     if as_json:
         return print_json(description)
     rows = [
-        (modality, each["model"], each["calibration"] or "none", ", ".join(each["conditions"]))
+        (
+            modality,
+            ", ".join([each["model"], *each["older_models"]]),
+            each["calibration"] or "none",
+            ", ".join(each["conditions"]),
+        )
         for modality, each in description["modalities"].items()
+        if each["model"]
     ]
-    print_table(["modality", "model", "calibration", "covers"], rows)
+    if rows:
+        print_table(["modality", "models, newest first", "calibration", "covers"], rows)
     rates = f"{description['verify_rate']:g} to verify, {description['identify_rate']:g} to identify"
-    return print(f"False-match rate: {rates}. Required: {', '.join(description['required']) or 'nothing'}.")
+    required = [*description["required"], *["consent"] * description["require_consent"]]
+    kept = f"{description['audit_days']:g} days" if description["audit_days"] else "ever"
+    return print(
+        f"False-match rate: {rates}. Required: {', '.join(required) or 'nothing'}. The log is kept for {kept}."
+    )

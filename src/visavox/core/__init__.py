@@ -2,16 +2,18 @@
 
 from visavox.core.decision import Candidate, Decision, Enrolment, Outcome, SetAside
 from visavox.core.errors import (
+    DoubtfulEnrolmentError,
     GalleryError,
     InputError,
     MissingExtraError,
     ModelUnavailableError,
     UnknownPersonError,
+    UnknownSampleError,
     UnusableCaptureError,
     require,
 )
 from visavox.core.media import Audio, LipTrack, Medium, Photo, Scan, Video
-from visavox.core.modality import Declaration, Matcher, Modality, Template
+from visavox.core.modality import Declaration, Family, Matcher, Modality, Template
 from visavox.core.model import Model, load_matcher
 from visavox.core.progress import Progress, no_progress
 
@@ -20,7 +22,9 @@ __all__ = [
     "Candidate",
     "Decision",
     "Declaration",
+    "DoubtfulEnrolmentError",
     "Enrolment",
+    "Family",
     "GalleryError",
     "InputError",
     "LipTrack",
@@ -37,6 +41,7 @@ __all__ = [
     "SetAside",
     "Template",
     "UnknownPersonError",
+    "UnknownSampleError",
     "UnusableCaptureError",
     "Video",
     "load_matcher",

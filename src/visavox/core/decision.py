@@ -26,8 +26,9 @@ class SetAside:
 @dataclass(frozen=True)
 class Candidate:
     person: str
-    score: float  # the fused natural-log likelihood ratio
-    evidence: dict[Modality, float]  # each modality's ratio, or its raw score where it is not calibrated
+    score: float  # the sum of the evidence; if none of it is calibrated, of the raw scores
+    evidence: dict[Modality, float]  # each modality's cautious natural-log likelihood ratio
+    uncalibrated: list[Modality] = field(default_factory=list)  # these show raw scores instead, and do not count
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ class Decision:
     calibrations: dict[Modality, str | None] = field(default_factory=dict)  # None: shown, but not counted
     set_aside: list[SetAside] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    floors: dict[Modality, float] = field(default_factory=dict)  # evidence below its floor rules a match out
+    identifier: str | None = None  # the user's own for the matched person
 
     def to_json(self) -> dict[str, Any]:
-        return _plain(asdict(self))
+        return plain(asdict(self))
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,16 @@ class Enrolment:
     added: dict[Modality, int]  # new samples; one that the person already has is not stored again
     set_aside: list[SetAside] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    recognisable: bool = True  # False while none of the person's samples can count in a decision
 
     def to_json(self) -> dict[str, Any]:
-        return _plain(asdict(self))
+        return plain(asdict(self))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """As JSON has it."""
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return value.value if isinstance(value, StrEnum) else value

@@ -21,6 +21,16 @@ class UnknownPersonError(InputError):
     """Nobody of that name is enrolled."""
 
 
+class UnknownSampleError(InputError):
+    """The person has no sample of that number."""
+
+
+class DoubtfulEnrolmentError(InputError):
+    """The captures seem to be of someone else, or the name is like an enrolled one. `force` overrides this."""
+
+    existing: str | None = None  # that enrolled name
+
+
 class GalleryError(InputError):
     """The gallery file cannot be opened, read or written. What was confirmed before is still in it."""
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
@@ -68,6 +68,18 @@ class Template:
     condition: str  # the kind of sensor or channel; a pair's conditions pick the calibration curve
     details: tuple[bytes, ...] = ()  # one packed array a capture, read only for shortlisted people
     remarks: tuple[str, ...] = ()  # what lowers the quality, as clauses for whoever enrols; never stored
+
+
+class Family(NamedTuple):
+    """Templates of one family are pooled. Two families compare if one model made both."""
+
+    modality: Modality
+    model_id: str
+    sensor: str = ""  # for a modality that declares sensors
+
+    @classmethod
+    def of(cls, modality: Modality, model_id: str, condition: str) -> Family:
+        return cls(modality, model_id, "" if modality.declaration.sensors is None else condition)
 
 
 class Matcher(Protocol):

@@ -8,7 +8,7 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,20 +32,29 @@ class Model:
     settings: Mapping[str, Any]  # JSON
     arrays: Mapping[str, np.ndarray]  # an ONNX graph is an array of uint8
     calibration: Mapping[str, Any] | None = field(default=None, repr=False)  # `Calibration.to_json()`
+    original_id: str | None = None  # of the model that this is an `anonymous` copy of
 
     @cached_property
     def id(self) -> str:
         """A digest of what shapes templates and raw scores. Calibrating does not change it."""
+        if self.original_id:
+            return self.original_id
         digest = hashlib.sha256(json.dumps([self.modality, self.kind, self.settings], sort_keys=True).encode())
         for name, array in sorted(self.arrays.items()):
             digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
             digest.update(array.tobytes())
         return f"{self.kind}-{digest.hexdigest()[:12]}"
 
+    def anonymous(self) -> Model:
+        """Without its training people's names, which must not outlive their removal from a gallery."""
+        if not self.settings.get("training_people"):
+            return self
+        return replace(self, settings={**self.settings, "training_people": []}, original_id=self.id)
+
     def to_bytes(self) -> bytes:
         import numpy as np
 
-        header = {name: getattr(self, name) for name in ("modality", "kind", "settings", "calibration")}
+        header = {name: getattr(self, name) for name in ("modality", "kind", "settings", "calibration", "original_id")}
         entries: dict[str, Any] = {**self.arrays, _HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8)}
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **entries)
@@ -58,8 +67,8 @@ class Model:
         try:
             arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False))
             header = json.loads(arrays.pop(_HEADER).tobytes())
-            return cls(Modality(header["modality"]), header["kind"], header["settings"], arrays, header["calibration"])
-        except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+            return cls(**{**header, "modality": Modality(header["modality"])}, arrays=arrays)
+        except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError) as error:
             raise InputError(source, "not a Visavox model file, or a damaged one") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:

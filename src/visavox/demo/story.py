@@ -48,7 +48,9 @@ def run_demo(folder: Path, progress: Progress = no_progress) -> Story:
     with output_folder(folder, _DEMO) as draft:
         drafts = write_people(draft, progress)
     files = {key: [folder / each.relative_to(draft) for each in paths] for key, paths in drafts.items()}
-    with Gallery(path) as gallery:
+    with Gallery(path, builtin=not path.exists()) as gallery:
+        for name in set(ENROLLED).intersection(gallery.people()):  # an earlier demo's may look or sound otherwise
+            gallery.remove(name)
         for done, name in enumerate(ENROLLED, 1):
             gallery.enroll(name, files[name, "enroll"])
             progress("Enrolling", done, len(ENROLLED))

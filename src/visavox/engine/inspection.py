@@ -6,12 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from visavox import media
-from visavox.core import Audio, InputError, Medium, Modality, Scan, UnusableCaptureError, Video
+from visavox.core import Audio, InputError, Medium, Modality, Photo, Scan, Video
 from visavox.core.media import LAYOUT_NAMES
 from visavox.engine.recogniser import Recogniser
-from visavox.media.refusal import naming
-from visavox.scoring.trials import pair_condition
 
 
 class Status(StrEnum):
@@ -29,6 +26,7 @@ class Finding:
     condition: str | None = None
     calibrated: bool = False  # whether this kind of capture counts in a decision
     problem: str | None = None
+    remarks: tuple[str, ...] = ()  # what lowers the quality
 
 
 @dataclass(frozen=True)
@@ -46,28 +44,25 @@ class Inspection:
 def inspect(recogniser: Recogniser, path: Path) -> Inspection:
     """Runs the readers and quality gates that an enrolment would."""
     try:
-        medium = media.read(path)
-        with naming(path):
-            findings = {m: _finding(recogniser, m, medium) for m in Modality if type(medium) in m.declaration.takes}
+        found = recogniser.extract(path, keep_samples=True)
     except InputError as error:
         return Inspection.unreadable(path, error)
-    usable = any(finding.problem is None for finding in findings.values())
-    return Inspection(str(path), Status.USABLE if usable else Status.UNUSABLE, findings)
-
-
-def _finding(recogniser: Recogniser, modality: Modality, medium: Medium) -> Finding:
-    sample = None
-    try:
-        template = recogniser.matcher(modality).extract(sample := modality.declaration.sample(medium))
-    except UnusableCaptureError as error:
-        return Finding(sample and describe(sample), problem=str(error))
-    curve = recogniser.curve(modality, pair_condition(template.condition, template.condition))
-    return Finding(describe(sample), float(template.quality), template.condition, calibrated=curve is not None)
+    holds = {modality: describe(sample) for modality, sample in found.samples.items()}
+    findings = {each.modality: Finding(holds.get(each.modality), problem=each.reason) for each in found.set_aside}
+    for family, template in found.templates.items():
+        counts = recogniser.model(family).covers(template.condition)
+        findings[family.modality] = Finding(
+            holds[family.modality], float(template.quality), template.condition, counts, remarks=template.remarks
+        )
+    ordered = {modality: findings[modality] for modality in Modality if modality in findings}
+    return Inspection(str(path), Status.USABLE if found.templates else Status.UNUSABLE, ordered)
 
 
 def describe(sample: Medium) -> str:
     if isinstance(sample, Video):
         return f"{sample.frames:,} frames of video"
+    if isinstance(sample, Photo):
+        return "a photo"
     if isinstance(sample, Audio):
         return f"{len(sample.samples) / sample.rate:.1f} s of sound"
     if isinstance(sample, Scan):

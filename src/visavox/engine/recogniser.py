@@ -1,142 +1,167 @@
-"""Files to templates, and templates to evidence. Galleries, evaluation and the service all go through here."""
+"""Captures to a decision. Galleries, evaluation, calibration and the service all go through here."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
 from visavox import media
 from visavox.core import (
+    Decision,
+    Family,
     InputError,
-    Matcher,
+    Medium,
     Modality,
     Model,
+    ModelUnavailableError,
     SetAside,
     Template,
     UnusableCaptureError,
-    load_matcher,
 )
+from visavox.core.model_files import downloads
+from visavox.engine import checks
 from visavox.engine.blas import one_blas_thread
-from visavox.engine.roster import Column, Roster
+from visavox.engine.explanation import explain
+from visavox.engine.extraction import Extraction
+from visavox.engine.models import CalibratedModel, default_model
+from visavox.engine.roster import Probe, Roster
+from visavox.engine.settings import Question
 from visavox.media.refusal import naming
-from visavox.scoring.calibration import Calibration, Curve
-from visavox.scoring.policy import Evidence, fuse
-from visavox.scoring.trials import pair_condition
+from visavox.scoring.calibration import Calibration, read
+from visavox.scoring.policy import Compared, judge, merit, threshold
+from visavox.scoring.trials import Trials
 
-Source = media.Source
+Source = media.Source | Extraction
 
 EXHAUSTIVE_UP_TO = 256  # people; in larger galleries, vectors shortlist and details confirm
 SHORTLIST = 128
 
 
 @dataclass(frozen=True)
-class Extraction:
-    """What one source gave."""
-
-    templates: Mapping[Modality, Template]
-    set_aside: tuple[SetAside, ...] = ()
-    file_digest: str | None = None  # lets an interrupted batch skip the files that it finished
-
-
 class Recogniser:
     """A set of models with their calibrations. Safe to share between threads and to send to a cluster."""
 
-    def __init__(
-        self, models: Mapping[Modality, Model], calibrations: Mapping[Modality, Calibration] | None = None
-    ) -> None:
-        self.models = dict(models)
-        own = {m: Calibration.from_json(model.calibration) for m, model in models.items() if model.calibration}
-        self.calibrations = {**own, **(calibrations or {})}
-        self._matchers: dict[Modality, Matcher] = {}
-
-    @classmethod
-    def shipped(cls, replacements: Iterable[Model] = ()) -> Recogniser:
-        chosen = {model.modality: model for model in replacements}
-        return cls({modality: chosen.get(modality) or Model.shipped(modality) for modality in Modality})
-
-    def recalibrated(self, calibrations: Mapping[Modality, Calibration]) -> Recogniser:
-        """A view that shares this one's loaded matchers."""
-        view = Recogniser(self.models, {**self.calibrations, **calibrations})
-        view._matchers = self._matchers
-        return view
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Recogniser, (self.models, self.calibrations)  # matchers hold native sessions
-
-    def matcher(self, modality: Modality) -> Matcher:
-        if modality not in self._matchers:
-            self._matchers[modality] = load_matcher(self.models[modality])
-        return self._matchers[modality]
+    held: Sequence[CalibratedModel] = ()  # oldest first; a modality with none uses its default
+    pretrained: bool = True  # whether a default may be a pretrained model
+    download: bool = True
 
     @one_blas_thread()
-    def extract(self, source: Source, modalities: Collection[Modality] = tuple(Modality)) -> Extraction:
-        """Raises `InputError` if the source cannot be read. A useless capture is set aside."""
-        medium, templates, reasons = media.read(source), {}, {}
+    def recognise(self, sources: Iterable[Source], roster: Roster, question: Question) -> tuple[Decision, Compared]:
+        """The decision, and the comparisons that it rests on."""
+        extractions = [self.extract(source) for source in sources]
+        objection = checks.objection(extractions, question.required, self.evidence)
+        probe = self.pool(extractions)
+        needed = threshold(question.rate / max(1, len(roster.names)))
+        candidates = self.shortlist(probe, roster, max(SHORTLIST, question.top))
+        compared = self.calibrate(self.compare(probe, candidates))
+        verdict = objection or (judge(compared, needed, question.required) if compared else None)
+        return explain(verdict, compared, candidates.names, needed, question.top, extractions), compared
+
+    @one_blas_thread()
+    def extract(
+        self,
+        source: Source,
+        modalities: Collection[Modality] = tuple(Modality),
+        thrifty: bool = False,
+        keep_samples: bool = False,
+    ) -> Extraction:
+        """Raises `InputError` if the source cannot be read. A useless capture is set aside.
+
+        If `thrifty`, a modality that cannot count is skipped when another has something to go on.
+        """
+        if isinstance(source, Extraction):
+            return source
+        medium, path = media.read(source), media.name_of(source)
+        name, templates, set_aside, skipped, samples = PurePath(path).name, dict[Family, Template](), [], [], {}
         for modality in (each for each in modalities if type(medium) in each.declaration.takes):
             try:
-                with naming(media.name_of(source)):
-                    templates[modality] = self.matcher(modality).extract(modality.declaration.sample(medium))
+                with downloads(self.download), naming(path):
+                    models = self.models_of(modality)
+                    if thrifty and templates and not _may_count(models, medium):
+                        skipped.append(modality)
+                        continue
+                    samples[modality] = sample = modality.declaration.sample(medium)
+                    made = {model.id: model.matcher().extract(sample) for model in models}
+                templates |= {Family.of(modality, model_id, each.condition): each for model_id, each in made.items()}
             except UnusableCaptureError as error:
-                reasons[modality] = str(error)
-        name = PurePath(media.name_of(source)).name
-        return Extraction(templates, tuple(SetAside(name, *problem) for problem in reasons.items()))
-
-    def try_extract(
-        self, source: Source, modalities: Collection[Modality] = tuple(Modality)
-    ) -> Extraction | InputError:
-        """For batches, which list bad files and go on."""
-        try:
-            return self.extract(source, modalities)
-        except InputError as error:
-            return error
+                set_aside.append(SetAside(name, modality, str(error)))
+            except ModelUnavailableError as error:
+                set_aside.append(SetAside(name, modality, error.cause))
+        return Extraction(name, templates, tuple(set_aside), tuple(skipped), samples if keep_samples else {})
 
     @one_blas_thread()
-    def pool(self, extractions: Iterable[Extraction]) -> dict[Modality, Template]:
-        """One template a modality. A capture given twice counts once."""
-        distinct: dict[Modality, dict[bytes, Template]] = {modality: {} for modality in Modality}
+    def pool(self, extractions: Iterable[Extraction]) -> dict[Family, Template]:
+        """One template a family. A capture given twice counts once."""
+        distinct: dict[Family, dict[bytes, Template]] = {}
         for extraction in extractions:
-            for modality, template in extraction.templates.items():
-                distinct[modality][template.vector.tobytes()] = template
-        return {m: self.matcher(m).pool(list(found.values())) for m, found in distinct.items() if found}
+            for family, template in extraction.templates.items():
+                distinct.setdefault(family, {})[template.vector.tobytes()] = template
+        return {family: self.model(family).matcher().pool([*found.values()]) for family, found in distinct.items()}
+
+    def shortlist(self, probe: Probe, roster: Roster, length: int) -> Roster:
+        """Everyone in a small roster; in a large one, the best by the matchers' quick estimates."""
+        if len(roster.names) <= max(length, EXHAUSTIVE_UP_TO):
+            return roster
+        if not (estimates := self.calibrate(self.compare(probe, roster, quick=True))):
+            return roster
+        return roster.take(np.sort(np.argpartition(-merit(estimates), length)[:length]))
+
+    def compare(self, probe: Probe, roster: Roster, quick: bool = False) -> Iterator[tuple[CalibratedModel, Trials]]:
+        """Raw scores (people,), for each pair of families that one model made."""
+        for own, template in probe.items():
+            for family, column in roster.columns.items():
+                if family.model_id == own.model_id:
+                    model = self.model(family)
+                    details = roster.details_of(family) if template.details and not quick else None
+                    scores = model.matcher().score(template, column.vectors, details)
+                    yield model, column.trials(template, scores, len(roster.names))
+
+    def calibrate(self, comparisons: Iterable[tuple[CalibratedModel, Trials]]) -> Compared:
+        """Evidence by modality. Where a person was compared in several families, their best comparison counts."""
+        best: dict[Modality, Trials] = {}
+        for model, raw in comparisons:
+            new, modality = read(raw, model.calibration), model.modality
+            if (old := best.get(modality)) is not None:
+                new = new.where(np.isnan(old.scores) | (merit({modality: new}) > merit({modality: old})), old)
+            best[modality] = new
+        return {modality: best[modality] for modality in Modality if modality in best}
 
     @one_blas_thread()
-    def compare(
-        self, probe: Mapping[Modality, Template], roster: Roster, shortlist: int | None = None
-    ) -> dict[Modality, Evidence]:
-        """Evidence for each modality that both sides have, over the roster's people.
+    def evidence(self, probe: Probe, roster: Roster) -> Compared:
+        """Against everyone on the roster, however many."""
+        return self.calibrate(self.compare(probe, roster))
 
-        With a `shortlist`, only that many, the best on the fused quick estimates, are compared; the rest get NaN.
-        """
-        columns = {modality: roster.columns[modality] for modality in probe if modality in roster.columns}
-        if shortlist and len(roster.names) > shortlist and any(probe[modality].details for modality in columns):
-            estimates = fuse({m: self._evidence(m, probe[m], c, roster, quick=True) for m, c in columns.items()})
-            chosen = np.zeros(len(roster.names), bool)
-            chosen[np.argpartition(-estimates, shortlist)[:shortlist]] = True
-            columns = {m: column.take(np.flatnonzero(chosen[column.people])) for m, column in columns.items()}
-        return {m: self._evidence(m, probe[m], c, roster, quick=False) for m, c in columns.items() if len(c.people)}
+    def models_of(self, modality: Modality) -> list[CalibratedModel]:
+        """Oldest first."""
+        return [each for each in self.held if each.modality == modality] or [default_model(modality, self.pretrained)]
 
-    def curve(self, modality: Modality, condition: str) -> Curve | None:
-        calibration = self.calibrations.get(modality)
-        return calibration.curves.get(condition) if calibration else None
+    def model(self, family: Family) -> CalibratedModel:
+        for model in self.models_of(family.modality):
+            if model.id == family.model_id:
+                return model
+        raise InputError(family.model_id, "a capture was read with this model, which is not the one in use; try again")
 
-    def _evidence(self, modality: Modality, probe: Template, column: Column, roster: Roster, quick: bool) -> Evidence:
-        details = None
-        if probe.details and not quick:
-            details = roster.details(modality, [roster.names[person] for person in column.people])
-        raw, llr, floors, margins = np.full((4, len(roster.names)), np.nan)
-        raw[column.people] = self.matcher(modality).score(probe, column.vectors, details)
-        for curve, rows in self._curves(modality, probe, column):
-            people = column.people[rows]
-            llr[people] = curve.llr(raw[people], probe.quality * column.qualities[rows])
-            floors[people], margins[people] = curve.floor, curve.margin
-        calibration = self.calibrations.get(modality)
-        return Evidence(raw, llr, floors, margins, calibration.weight if calibration else 0.0)
+    def with_models(self, models: Iterable[Model]) -> Recogniser:
+        """With one model a modality: the given one, or else this recogniser's newest."""
+        newest = {each.modality: each for each in self.held}
+        for model in models:
+            if model.modality not in newest or newest[model.modality].id != model.id:
+                newest[model.modality] = CalibratedModel.of(model)
+        return replace(self, held=tuple(newest.values()))
 
-    def _curves(self, modality: Modality, probe: Template, column: Column) -> Iterator[tuple[Curve, np.ndarray]]:
-        for code, condition in enumerate(column.condition_names):
-            if curve := self.curve(modality, pair_condition(probe.condition, condition)):
-                yield curve, column.conditions == code
+    @property
+    def models(self) -> Mapping[Modality, Model]:
+        """The newest that it holds of each modality."""
+        return {each.modality: each.load() for each in self.with_models(()).held}
+
+    @property
+    def calibrations(self) -> Mapping[Modality, Calibration]:
+        return {each.modality: each.calibration for each in self.with_models(()).held if each.calibration}
+
+
+def _may_count(models: Sequence[CalibratedModel], medium: Medium) -> bool:
+    sensor = (models[0].modality.declaration.sensors or {}).get(type(medium))
+    return sensor is None or any(model.covers(sensor) for model in models)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from visavox.core import Modality, Template
+from visavox.core import Family, Template
+from visavox.scoring.trials import Trials, pair_condition
 
-Details = Callable[[Modality, Sequence[str]], Sequence[Sequence[bytes]]]
+Probe = Mapping[Family, Template]
+"""One person's pooled templates, on either side of a comparison."""
+
+Details = Callable[[Family, Sequence[str]], Sequence[Sequence[bytes]]]
 """Fetches the bulky part of the named people's templates."""
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The people who have one modality."""
+    """The people who have templates of one family."""
 
     people: np.ndarray  # (rows,) indices into the roster's names
     vectors: np.ndarray  # (rows, length)
@@ -30,6 +34,15 @@ class Column:
         codes = {name: code for code, name in enumerate(dict.fromkeys(conditions))}
         coded = np.array([codes[name] for name in conditions])
         return cls(np.array(people), vectors, np.array(qualities), coded, tuple(codes))
+
+    def trials(self, probe: Template, scores: np.ndarray, people: int) -> Trials:
+        """A probe's scores against these rows, spread over all the roster's people."""
+        spread, qualities = np.full((2, people), np.nan)
+        spread[self.people], qualities[self.people] = scores, probe.quality * self.qualities
+        conditions = np.zeros(people, int)
+        conditions[self.people] = self.conditions + 1
+        pairs = ["", *(pair_condition(probe.condition, name) for name in self.condition_names)]
+        return Trials(spread, qualities, np.array(pairs, object)[conditions])
 
     def take(self, rows: np.ndarray) -> Column:
         parts = self.people[rows], self.vectors[rows], self.qualities[rows], self.conditions[rows]
@@ -50,35 +63,36 @@ class Column:
 @dataclass(frozen=True, eq=False)
 class Roster:
     names: Sequence[str]
-    columns: Mapping[Modality, Column]
+    columns: Mapping[Family, Column]  # none is empty
     details: Details
 
     @classmethod
-    def of(cls, people: Mapping[str, Mapping[Modality, Template]]) -> Roster:
-        """A roster held wholly in memory, from each person's pooled templates."""
+    def of(cls, people: Mapping[str, Probe]) -> Roster:
+        """A roster held wholly in memory."""
         columns = {}
-        for modality in Modality:
-            held = {index: own[modality] for index, own in enumerate(people.values()) if modality in own}
-            if held:
-                vectors = np.stack([each.vector for each in held.values()])
-                qualities, conditions = [t.quality for t in held.values()], [t.condition for t in held.values()]
-                columns[modality] = Column.of(list(held), vectors, qualities, conditions)
+        for family in dict.fromkeys(family for own in people.values() for family in own):
+            held = {index: own[family] for index, own in enumerate(people.values()) if family in own}
+            vectors = np.stack([each.vector for each in held.values()])
+            qualities, conditions = [t.quality for t in held.values()], [t.condition for t in held.values()]
+            columns[family] = Column.of(list(held), vectors, qualities, conditions)
         return cls(list(people), columns, _HeldDetails(people))
 
-    def without(self, leaving: Collection[str]) -> Roster:
-        stays = np.array([name not in leaving for name in self.names], bool)
-        new_index = np.cumsum(stays) - 1
-        kept = {modality: column.take(stays[column.people]) for modality, column in self.columns.items()}
-        columns = {
-            m: replace(column, people=new_index[column.people]) for m, column in kept.items() if len(column.people)
-        }
-        return Roster([name for name in self.names if name not in leaving], columns, self.details)
+    def details_of(self, family: Family) -> Sequence[Sequence[bytes]]:
+        return self.details(family, [self.names[person] for person in self.columns[family].people])
+
+    def take(self, people: np.ndarray) -> Roster:
+        """The people at these indices."""
+        new_index = np.full(len(self.names), -1)
+        new_index[people] = np.arange(len(people))
+        kept = {family: column.take(new_index[column.people] >= 0) for family, column in self.columns.items()}
+        columns = {f: replace(each, people=new_index[each.people]) for f, each in kept.items() if len(each.people)}
+        return Roster([self.names[person] for person in people.tolist()], columns, self.details)
 
     def followed_by(self, other: Roster) -> Roster:
         columns = dict(self.columns)
-        for modality, column in other.columns.items():
+        for family, column in other.columns.items():
             moved = replace(column, people=column.people + len(self.names))
-            columns[modality] = columns[modality].followed_by(moved) if modality in columns else moved
+            columns[family] = columns[family].followed_by(moved) if family in columns else moved
         return Roster([*self.names, *other.names], columns, other.details)
 
 
@@ -86,7 +100,7 @@ class Roster:
 class _HeldDetails:
     """A class rather than a closure, so that a roster can travel to a cluster."""
 
-    people: Mapping[str, Mapping[Modality, Template]]
+    people: Mapping[str, Probe]
 
-    def __call__(self, modality: Modality, names: Sequence[str]) -> list[tuple[bytes, ...]]:
-        return [self.people[name][modality].details for name in names]
+    def __call__(self, family: Family, names: Sequence[str]) -> list[tuple[bytes, ...]]:
+        return [self.people[name][family].details for name in names]

@@ -4,43 +4,46 @@ import hashlib
 import re
 import tempfile
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from visavox.core import Modality, Model, Template
+from visavox.core import Family, Modality, ModelUnavailableError, Template
+from visavox.engine.recogniser import Recogniser
+from visavox.engine.roster import Probe
 
 _ENTRY = re.compile(r"([0-9a-f]{64})-[0-9a-f]{16}\.npz|tmp\w+\.part")
 
 
 class TemplateCache:
-    """One file of plain arrays for each capture and model; an empty one where the capture lacks the modality.
+    """One file of plain arrays for each capture and modality; an empty one where the capture lacks the modality.
 
     Templates are biometric data: only the owner can read them.
     """
 
-    def __init__(self, folder: Path, models: Mapping[Modality, Model]) -> None:
+    def __init__(self, folder: Path, recogniser: Recogniser) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
-        self._folder = folder
-        versioned = {modality: f"{version('visavox')} {model.id}" for modality, model in models.items()}
-        self._model_keys = {m: hashlib.sha256(text.encode()).hexdigest()[:16] for m, text in versioned.items()}
+        self._folder, self._recogniser = folder, recogniser
+        self._keys = {m: hashlib.sha256(f"{version('visavox')} {m}".encode()).hexdigest()[:16] for m in Modality}
 
-    def load(self, digest: str, modalities: Collection[Modality]) -> dict[Modality, Template | None]:
-        """What is known of a capture. A damaged entry counts as unknown."""
+    def load(self, digest: str, modalities: Collection[Modality]) -> dict[Modality, Probe]:
+        """What is known of a capture. An entry that is damaged, or of another model, counts as unknown."""
         known = {}
         for modality in modalities:
-            try:
-                known[modality] = _read(self._path(digest, modality))
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-                continue
+            with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, ModelUnavailableError):
+                found = _read(self._path(digest, modality), modality)
+                if all(family.model_id == self._recogniser.models_of(modality)[-1].id for family in found):
+                    known[modality] = found
         return known
 
-    def save(self, digest: str, modality: Modality, template: Template | None) -> None:
+    def save(self, digest: str, modality: Modality, templates: Probe) -> None:
+        arrays = {name: array for entry in templates.items() for name, array in _arrays(*entry).items()}
         with tempfile.NamedTemporaryFile(dir=self._folder, suffix=".part", delete=False) as file:
-            np.savez(file, **(_arrays(template) if template else {}))
+            np.savez(file, **arrays)
         Path(file.name).replace(self._path(digest, modality))
 
     def keep_only(self, digests: Collection[str | None]) -> None:
@@ -50,17 +53,19 @@ class TemplateCache:
                 path.unlink(missing_ok=True)
 
     def _path(self, digest: str, modality: Modality) -> Path:
-        return self._folder / f"{digest}-{self._model_keys[modality]}.npz"
+        return self._folder / f"{digest}-{self._keys[modality]}.npz"
 
 
-def _arrays(template: Template) -> dict[str, Any]:
+def _arrays(family: Family, template: Template) -> dict[str, Any]:
     details = {f"detail{index}": np.frombuffer(detail, np.uint8) for index, detail in enumerate(template.details)}
-    return {"vector": template.vector, "quality": template.quality, "condition": template.condition, **details}
+    named = {"model": family.model_id, "quality": template.quality, "condition": template.condition}
+    return {"vector": template.vector, **named, **details}
 
 
-def _read(path: Path) -> Template | None:
+def _read(path: Path, modality: Modality) -> Probe:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
         if not arrays.files:
-            return None
+            return {}
         details = tuple(arrays[name].tobytes() for name in arrays.files if name.startswith("detail"))
-        return Template(arrays["vector"], float(arrays["quality"]), str(arrays["condition"]), details)
+        template = Template(arrays["vector"], float(arrays["quality"]), str(arrays["condition"]), details)
+        return {Family.of(modality, str(arrays["model"]), template.condition): template}

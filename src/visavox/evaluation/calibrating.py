@@ -1,6 +1,6 @@
 """`visavox calibrate`: fit to the user's own sensors and people, and measure what that changes."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,41 +12,31 @@ from visavox.datasets.workers import Workers
 from visavox.engine.recogniser import Recogniser
 from visavox.engine.settings import Settings
 from visavox.evaluation.comparing import compare_all
-from visavox.evaluation.features import Features, extract_features
+from visavox.evaluation.features import extract_features
 from visavox.evaluation.findings import Problem
 from visavox.evaluation.protocol import Protocol
-from visavox.evaluation.refitting import Calibrations, Grid, fit_curves, merged
+from visavox.evaluation.refitting import Calibrations, fit_curves, merged, truth_of
 from visavox.evaluation.run import choose_system, narrowed
 from visavox.evaluation.scores import FUSED, labelled
-from visavox.evaluation.tally import Tally
+from visavox.evaluation.vetting import Accuracy, accuracies, mislabelled, trials_lacking
 from visavox.gallery.gallery import Gallery
-from visavox.scoring import metrics
-from visavox.scoring.calibration import MIN_GENUINE, MIN_IMPOSTOR
+from visavox.scoring.calibration import read
 from visavox.scoring.fusion import person_folds
-from visavox.scoring.policy import Evidence, fuse, judge, ranking
-from visavox.scoring.trials import Trials, pair_condition
+from visavox.scoring.policy import Compared
 
 MIN_PEOPLE = 5
 FOLDS = 10
-
-
-@dataclass(frozen=True)
-class Standing:
-    """How one modality, or the fusion, does on the data."""
-
-    rank1: float
-    eer: float
-    cllr: float | None  # None where scores are not calibrated
-    decisions: Tally
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class Recalibration:
     calibrations: Calibrations  # of the modalities that changed
     fitted: Mapping[Modality, Sequence[str]]  # the conditions that got a new curve
-    too_small: Mapping[Modality, Sequence[str]]  # the conditions that were seen, but too little
-    before: Mapping[str, Standing]
-    after: Mapping[str, Standing]  # cross-validated over people
+    too_small: Mapping[Modality, Mapping[str, str]]  # the conditions that were seen too little, and what they need
+    rejected: Mapping[Modality, str]  # why a fit was not kept
+    before: Mapping[str, Accuracy]
+    after: Mapping[str, Accuracy]  # cross-validated over people
     people: int
     settings: Settings
     problems: Sequence[Problem] = ()
@@ -71,9 +61,14 @@ def calibrate_gallery(
         features = extract_features(protocol, recogniser, wanted, workers, progress)
         problems, protocol = list(features.problems(protocol)), narrowed(protocol, features, recogniser)
         _need_people(protocol)
-        raw = compare_all(protocol, features, recogniser, Settings(), workers, progress).raw
-    grid = _grid(protocol, features, recogniser, raw)
-    result = replace(recalibrate(grid, recogniser, settings, source, progress), problems=problems)
+        compared, _ = compare_all(protocol, features, recogniser, Settings(), workers, progress)
+    names = [each.person for each in protocol.references]
+    people = labelled([*names, *(each.person for each in protocol.probes)]).codes[len(names) :]
+    genuine = people[:, None] == np.arange(len(names))
+    grid = {
+        m: replace(each.mapped(lambda a: a.reshape(genuine.shape)), genuine=genuine) for m, each in compared.items()
+    }
+    result = replace(recalibrate(grid, people, names, recogniser, settings, source, progress), problems=problems)
     if not store:
         return result
     with Gallery(gallery) as opened:
@@ -82,31 +77,67 @@ def calibrate_gallery(
 
 
 def recalibrate(
-    grid: Grid, recogniser: Recogniser, settings: Settings, source: Path, progress: Progress = no_progress
+    compared: Compared,
+    people: np.ndarray,
+    names: Sequence[str],
+    recogniser: Recogniser,
+    settings: Settings,
+    source: Path,
+    progress: Progress = no_progress,
 ) -> Recalibration:
-    """A condition gets a curve only if it can be fitted without each fold, so that "after" speaks for it."""
-    everything, present = np.ones_like(grid.genuine), recogniser.calibrations
-    folds = list(person_folds(grid.probe_people[:, None], np.arange(everything.shape[1]), FOLDS))
-    people = len(set(grid.truth[grid.truth >= 0]))
-    masks, fits = [everything, *(training for training, _ in folds)], []
+    """Arrays are (probes, names). `people` (probes,) numbers each probe's person: by their column, if they have one.
+
+    A condition gets a curve only if it can be fitted without each fold, so that "after" speaks for it.
+    """
+    own = {modality: recogniser.models_of(modality)[-1] for modality in compared}
+    models = {modality: each.load() for modality, each in own.items()}
+    present = {modality: each.calibration for modality, each in own.items() if each.calibration}
+    truth, rate = truth_of(people, len(names)), settings.identify_rate
+    compared = {modality: read(each, present.get(modality)) for modality, each in compared.items()}
+    if suspects := mislabelled(compared, truth, names, rate):
+        raise InputError(source, f"nothing was stored, as some labels look wrong: {_named(suspects)}")
+
+    folds = list(person_folds(people[:, None], np.arange(len(names)), FOLDS))
+    masks, enrolled = [np.ones_like(folds[0][0]), *(training for training, _ in folds)], len(set(truth[truth >= 0]))
+    lacking = {modality: dict(trials_lacking(modality, each, masks)) for modality, each in compared.items()}
+    fits = []
     for mask in masks:
-        fits.append(fit_curves(grid, mask, recogniser.models, f"calibrated on {people} local people"))
+        fit = fit_curves(compared, people, mask, models, f"calibrated on {enrolled} local people")
+        curves = {m: {name: c for name, c in each.curves.items() if name not in lacking[m]} for m, each in fit.items()}
+        fits.append({modality: replace(fit[modality], curves=curves[modality]) for modality in fit if curves[modality]})
         progress("Fitting", len(fits), len(masks))
-    fitted = {m: [c for c in fits[0][m].curves if all(c in fit[m].curves for fit in fits)] for m in grid.trials}
-    if not any(fitted.values()):
-        raise InputError(source, _too_small(grid))
-    final, *partial = (merged(present, _only(fit, fitted), grid, mask) for fit, mask in zip(fits, masks, strict=True))
-    held_out = (_rows(grid, each, fold[:, 0]) for each, (_, fold) in zip(partial, folds, strict=True))
-    seen = {m: set(trials.conditions[~np.isnan(trials.scores)]) for m, trials in grid.trials.items()}
-    return Recalibration(
-        {modality: final[modality] for modality in fitted if fitted[modality]},
-        {modality: conditions for modality, conditions in fitted.items() if conditions},
-        {modality: left for modality in seen if (left := sorted(seen[modality] - set(fitted[modality])))},
-        _standings(grid, dict(_rows(grid, present, everything[:, 0])), settings),
-        _standings(grid, {row: evidence for fold in held_out for row, evidence in fold}, settings),
-        people,
-        settings,
-    )
+    if not fits[0]:
+        needs = "; ".join(need for conditions in lacking.values() for need in conditions.values())
+        raise InputError(source, f"too little data: {needs}; add people or sessions")
+
+    def held_out(kept: Collection[Modality]) -> dict[str, Accuracy]:
+        read_anew = {modality: each.mapped(np.copy) for modality, each in compared.items()}
+        read_anew = {m: replace(each, weights=np.zeros(each.scores.shape)) for m, each in read_anew.items()}
+        for fit, (training, fold) in zip(fits[1:], folds, strict=True):
+            calibrations = merged(present, {m: fit[m] for m in kept}, compared, people, training)
+            for modality, each in compared.items():
+                read_anew[modality][fold[:, 0]] = read(each[fold[:, 0]], calibrations.get(modality))
+        return accuracies(read_anew, truth, rate)
+
+    before, after = accuracies(compared, truth, rate), held_out(fits[0])
+    rejected = {modality: fault for modality in fits[0] if (fault := after[modality].fault(before[modality]))}
+    kept = {modality: each for modality, each in fits[0].items() if modality not in rejected}
+    after = held_out(kept) if rejected and kept else after
+    if kept and (fault := after[FUSED].fault(before[FUSED])):
+        rejected |= dict.fromkeys(kept, f"with the others {fault}")
+    if len(rejected) == len(fits[0]):
+        faults = "; ".join(f"the {modality} calibration was not stored, as {why}" for modality, why in rejected.items())
+        suspects = mislabelled(compared, truth, names, None)
+        raise InputError(source, faults + (f". Check the labels: {_named(suspects)}" if suspects else ""))
+    final = merged(present, kept, compared, people, masks[0])
+    fitted, too_small = {m: list(each.curves) for m, each in kept.items()}, {m: c for m, c in lacking.items() if c}
+    return Recalibration({m: final[m] for m in kept}, fitted, too_small, rejected, before, after, enrolled, settings)
+
+
+def _named(suspects: Mapping[str, str]) -> str:
+    listed = [f"{name}'s probes look like {other}" for name, other in list(suspects.items())[:_MOST_NAMED]]
+    more = f" and {len(suspects) - len(listed):,} more" if len(suspects) > len(listed) else ""
+    return f"{', '.join(listed)}{more}; correct them, or leave these people out"
 
 
 def _need_people(protocol: Protocol) -> None:
@@ -116,75 +147,3 @@ def _need_people(protocol: Protocol) -> None:
         raise InputError(
             protocol.source, f"too little data: {people} people are both enrolled and probed; need {needed}"
         )
-
-
-def _too_small(grid: Grid) -> str:
-    scored = {modality: ~np.isnan(trials.scores) for modality, trials in grid.trials.items()}
-    counts = (f"{m} {np.sum(s & grid.genuine)} and {np.sum(s & ~grid.genuine)}" for m, s in scored.items())
-    return (
-        f"too little data: a kind of sensor needs {MIN_GENUINE} genuine and {MIN_IMPOSTOR} impostor trials even with "
-        f"some people held out, and in all there are: {', '.join(counts) or 'none'}; add people or sessions"
-    )
-
-
-def _only(fit: Calibrations, conditions: Mapping[Modality, Sequence[str]]) -> Calibrations:
-    return {m: replace(each, curves={name: each.curves[name] for name in conditions[m]}) for m, each in fit.items()}
-
-
-def _grid(protocol: Protocol, features: Features, recogniser: Recogniser, raw: Mapping[Modality, np.ndarray]) -> Grid:
-    people = labelled(each.person for each in (*protocol.references, *protocol.probes)).codes
-    columns = len(protocol.references)
-    probe_people = people[columns:]
-    sides = [[recogniser.pool(features.of(each)) for each in side] for side in (protocol.probes, protocol.references)]
-    trials = {}
-    for modality in (each for each in features.modalities if not np.isnan(raw[each]).all()):
-        qualities = [[own[modality].quality if modality in own else 0 for own in side] for side in sides]
-        kinds = [labelled(own[modality].condition if modality in own else "" for own in side) for side in sides]
-        conditions = np.array([[pair_condition(a, b) for b in kinds[1].names] for a in kinds[0].names], object)
-        trials[modality] = Trials(
-            raw[modality].reshape(-1, columns),
-            np.outer(qualities[0], qualities[1]),
-            conditions[np.ix_(kinds[0].codes, kinds[1].codes)],
-            probe_people[:, None] == np.arange(columns),
-        )
-    if not trials:
-        raise InputError(protocol.source, "no modality has usable captures among both the enrolments and the probes")
-    return Grid(trials, np.where(probe_people < columns, probe_people, -1), probe_people)
-
-
-def _rows(grid: Grid, calibrations: Calibrations, chosen: np.ndarray) -> Iterator[tuple[int, dict[Modality, Evidence]]]:
-    """The chosen probes' evidence, as a gallery with these calibrations would have it."""
-    whole = grid.evidence(calibrations)
-    for row in np.flatnonzero(chosen).tolist():
-        compared = {modality: each for modality, each in whole.items() if not np.isnan(each.raw[row]).all()}
-        parts = {m: [a[row].copy() for a in (e.raw, e.llr, e.floors, e.margins)] for m, e in compared.items()}
-        yield (
-            row,
-            {
-                m: Evidence(raw, llr, floors, margins, whole[m].weight)
-                for m, (raw, llr, floors, margins) in parts.items()
-            },
-        )
-
-
-def _standings(grid: Grid, rows: Mapping[int, Mapping[Modality, Evidence]], settings: Settings) -> dict[str, Standing]:
-    """Over the probes that gave evidence: a calibration changes nothing for the others."""
-    subsets = {modality.value: [modality] for modality in grid.trials} | {FUSED: list(grid.trials)}
-    standings = {}
-    for name, subset in subsets.items():
-        kept = {row: own for row, each in rows.items() if (own := {m: each[m] for m in subset if m in each})}
-        truth = grid.truth[list(kept)]
-        if (truth >= 0).any():
-            standings[name] = _standing(list(kept.values()), truth, settings)
-    return standings
-
-
-def _standing(probes: Sequence[Mapping[Modality, Evidence]], truth: np.ndarray, settings: Settings) -> Standing:
-    scores, tally = np.array([fuse(evidence) for evidence in probes]), Tally()
-    for evidence, fused, column in zip(probes, scores, truth.tolist(), strict=True):
-        outcome = judge(evidence, settings.identify_rate / len(fused), ()).outcome
-        tally.add(outcome, column >= 0, bool(ranking(fused)[0] == column))
-    is_llr = all(any(np.isfinite(each.llr).any() for each in evidence.values()) for evidence in probes)
-    classes = metrics.split(scores, truth)
-    rank1 = float(np.mean(metrics.ranks(scores, truth) == 1))
-    return Standing(rank1, metrics.eer(*classes), metrics.cllr(*classes) if is_llr else None, tally)

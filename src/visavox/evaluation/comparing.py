@@ -6,30 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from visavox.core import Modality, Outcome, Progress, Template
+from visavox.core import InputError, Modality, Outcome, Progress
 from visavox.datasets.workers import Workers
-from visavox.engine.deciding import decide, shortfall
-from visavox.engine.recogniser import EXHAUSTIVE_UP_TO, Extraction, Recogniser
-from visavox.engine.roster import Roster
-from visavox.engine.settings import Settings
+from visavox.engine.checks import shortfall
+from visavox.engine.extraction import Extraction
+from visavox.engine.recogniser import EXHAUSTIVE_UP_TO, Recogniser
+from visavox.engine.roster import Probe, Roster
+from visavox.engine.settings import Question, Settings
 from visavox.evaluation.features import Features
 from visavox.evaluation.protocol import Attempt, Protocol
 from visavox.evaluation.scores import FUSED
 from visavox.evaluation.tally import Tally
-from visavox.scoring.policy import Evidence, fuse, judge, ranking
+from visavox.scoring.policy import Compared, fuse, judge, ranking, threshold
+from visavox.scoring.trials import Trials
 
-Enrolled = Mapping[str, Mapping[Modality, Template]]
 Answer = tuple[Outcome, str | None]
-
-
-@dataclass(frozen=True, eq=False)
-class Comparisons:
-    """Arrays are (trials,), in the order of `Protocol.trials`, with NaN where there was nothing to compare."""
-
-    raw: Mapping[Modality, np.ndarray]
-    llr: Mapping[Modality, np.ndarray]
-    fused: np.ndarray
-    decisions: Mapping[str, Tally]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,44 +38,57 @@ def compare_all(
     settings: Settings,
     workers: Workers,
     progress: Progress,
-) -> Comparisons:
-    """Identifies each probe, or verifies each pair of a trial list."""
-    enrolled = enrol(protocol, features, recogniser, settings)
+) -> tuple[Compared, dict[str, Tally]]:
+    """Identifies each probe, or verifies each pair of a trial list.
+
+    Gives arrays (trials,) in the order of `Protocol.trials`, and the decisions of each modality and of the fusion.
+    """
+    enrolled = _enrol(protocol, features, recogniser, settings)
     queries = list(_verifications(protocol, enrolled) if protocol.listed else _identifications(protocol, enrolled))
-    rate = settings.verify_rate if protocol.listed else settings.identify_rate
-    context = recogniser, Roster.of({} if protocol.listed else enrolled), rate, settings.required
+    question = settings.question(verifying=bool(protocol.listed), top=1)
+    context = recogniser, Roster.of({} if protocol.listed else enrolled), question
     answers = workers.map(_answer, ((features.of(query.probe), query.roster) for query in queries), context)
 
     trials = len(queries) * (1 if protocol.listed else len(protocol.references))
-    raw, llr = ({modality: np.full(trials, np.nan) for modality in features.modalities} for _ in range(2))
-    fused, decisions = np.full(trials, np.nan), defaultdict[str, Tally](Tally)
-    for done, (query, (evidence, decided)) in enumerate(zip(queries, answers, strict=True), 1):
-        for modality, each in evidence.items():
-            raw[modality][query.trials], llr[modality][query.trials] = each.raw, each.llr
-        fused[query.trials] = fuse(evidence) if evidence else np.nan
+    compared, decisions = dict[Modality, Trials](), defaultdict[str, Tally](Tally)
+    for done, (query, (own, decided)) in enumerate(zip(queries, answers, strict=True), 1):
+        for modality, each in own.items():
+            if modality not in compared:
+                compared[modality] = each.blank(trials)
+            compared[modality][query.trials] = each
         for name in (*features.offered(query.probe.paths), FUSED):
             outcome, person = decided.get(name, (Outcome.INCONCLUSIVE, None))
             decisions[str(name)].add(outcome, query.true_name is not None, person == query.true_name)
         progress("Comparing", done, len(queries))
-    return Comparisons(
-        raw, llr, fused, {str(name): decisions[name] for name in (*Modality, FUSED) if name in decisions}
-    )
+    if not compared:
+        raise InputError(protocol.source, "no modality has usable captures among both the enrolments and the probes")
+    tallies = {str(name): decisions[name] for name in (*Modality, FUSED) if name in decisions}
+    return {modality: compared[modality] for modality in Modality if modality in compared}, tallies
 
 
-def enrol(protocol: Protocol, features: Features, recogniser: Recogniser, settings: Settings) -> Enrolled:
-    """Those whom a gallery would refuse are left out, and their probes are failures."""
-    pooled = {each.name: recogniser.pool(features.of(each)) for each in protocol.references}
-    return {name: templates for name, templates in pooled.items() if not shortfall(templates, (), settings.required)}
+def fused_scores(compared: Compared) -> tuple[np.ndarray, bool]:
+    """Scores that rank as a gallery does, and whether all are evidence. Raw ones are squeezed in below any that is."""
+    scores = fuse(compared)
+    raw = np.isnan([each.evidence for each in compared.values()]).all(axis=0) & ~np.isnan(scores)
+    if raw.any() and (evidence := scores[~raw & ~np.isnan(scores)]).size:
+        scores[raw] = evidence.min() - 2 + np.arctan(scores[raw])
+    return scores, not raw.any()
 
 
-def _identifications(protocol: Protocol, enrolled: Enrolled) -> Iterator[_Query]:
+def _enrol(protocol: Protocol, features: Features, recogniser: Recogniser, settings: Settings) -> dict[str, Probe]:
+    """Those who lack what a gallery needs are left out, and their probes are failures."""
+    captures = {each.name: features.of(each) for each in protocol.references}
+    return {name: recogniser.pool(own) for name, own in captures.items() if not shortfall(own, settings.required)}
+
+
+def _identifications(protocol: Protocol, enrolled: Mapping[str, Probe]) -> Iterator[_Query]:
     people = {each.person for each in protocol.references}
     columns = np.flatnonzero([each.name in enrolled for each in protocol.references])
     for row, probe in enumerate(protocol.probes):
         yield _Query(probe, None, row * len(people) + columns, probe.person if probe.person in people else None)
 
 
-def _verifications(protocol: Protocol, enrolled: Enrolled) -> Iterator[_Query]:
+def _verifications(protocol: Protocol, enrolled: Mapping[str, Probe]) -> Iterator[_Query]:
     listed = protocol.listed
     assert listed
     names = [each.name for each in protocol.references]
@@ -95,17 +99,16 @@ def _verifications(protocol: Protocol, enrolled: Enrolled) -> Iterator[_Query]:
 
 
 def _answer(
-    context: tuple[Recogniser, Roster, float, Sequence[Modality]], job: tuple[Sequence[Extraction], Roster | None]
-) -> tuple[dict[Modality, Evidence], dict[str, Answer]]:
-    """Exhaustive evidence, the gallery's decision, and what each modality would decide alone."""
-    (recogniser, whole, rate, required), (extractions, claimed) = context, job
+    context: tuple[Recogniser, Roster, Question], job: tuple[Sequence[Extraction], Roster | None]
+) -> tuple[Compared, dict[str, Answer]]:
+    """Exhaustive comparisons, the gallery's decision, and what each modality would decide alone."""
+    (recogniser, whole, question), (extractions, claimed) = context, job
     roster = claimed or whole
-    evidence = recogniser.compare(recogniser.pool(extractions), roster)
-    # A large gallery decides on a shortlist, so there the exhaustive evidence is not what it would see.
-    seen = evidence if len(roster.names) <= EXHAUSTIVE_UP_TO else None
-    decision = decide(recogniser, extractions, roster, rate, required, top=1, evidence=seen)
+    decision, compared = recogniser.recognise(extractions, roster, question)
+    if len(roster.names) > EXHAUSTIVE_UP_TO:  # it decided on a shortlist
+        compared = recogniser.evidence(recogniser.pool(extractions), roster)
     answers: dict[str, Answer] = {FUSED: (decision.outcome, decision.person)}
-    for modality, each in evidence.items():
-        outcome = judge({modality: each}, rate / len(roster.names), ()).outcome
-        answers[modality] = outcome, roster.names[ranking(fuse({modality: each}))[0]]
-    return evidence, answers
+    for modality, each in compared.items():
+        outcome = judge({modality: each}, threshold(question.rate / len(roster.names))).outcome
+        answers[modality] = outcome, roster.names[ranking({modality: each})[0]]
+    return compared, answers

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from visavox.core import InputError, Modality, Progress, Template
+from visavox.core import Family, InputError, Modality, Progress, Template
 from visavox.datasets.manifest import Role, Row, likely_modality
 from visavox.datasets.workers import Workers
-from visavox.engine.recogniser import Extraction, Recogniser
+from visavox.engine.extraction import Extraction, modalities_in
+from visavox.engine.recogniser import Recogniser
+from visavox.engine.roster import Probe
 from visavox.evaluation.cache import TemplateCache
 from visavox.evaluation.findings import Problem
 from visavox.evaluation.protocol import Attempt, Protocol
@@ -50,13 +52,13 @@ class Features:
 
     @cached_property
     def usable(self) -> set[Modality]:
-        return {modality for modality, _ in self._templates()}
+        return {family.modality for family, _ in self._templates()}
 
     @property
     def simulated(self) -> bool:
         return any(template.condition.startswith("simulated") for _, template in self._templates())
 
-    def _templates(self) -> Iterator[tuple[Modality, Template]]:
+    def _templates(self) -> Iterator[tuple[Family, Template]]:
         for result in self.results.values():
             if isinstance(result, Extraction):
                 yield from result.templates.items()
@@ -80,7 +82,7 @@ def extract_features(
     """Refuses leakage first, before the slow work."""
     protocol.refuse_training_people({})
     digests = digest_files(protocol, progress)
-    refuse_shared_files(protocol, digests, lambda path: _usable(recogniser.try_extract(path, modalities)))
+    refuse_shared_files(protocol, digests, lambda path: _usable(_extract(recogniser, (path, modalities))))
     firsts = {digests[row.path] or row.path: row.path for row in reversed(protocol.rows)}
     known = {key: cache.load(key, modalities) if cache and isinstance(key, str) else {} for key in reversed(firsts)}
     jobs = {key: (firsts[key], wanted) for key in known if (wanted := [m for m in modalities if m not in known[key]])}
@@ -90,12 +92,12 @@ def extract_features(
         if cache and isinstance(key, str) and isinstance(result, Extraction):
             # A reason for setting aside may pass, as a missing extra does, so it is never cached.
             for modality in set(jobs[key][1]) - {each.modality for each in result.set_aside}:
-                cache.save(key, modality, result.templates.get(modality))
+                cache.save(key, modality, {f: each for f, each in result.templates.items() if f.modality == modality})
         progress("Reading captures", done, len(jobs))
     if cache:
         cache.keep_only(set(digests.values()))
     keys = {row.path: digests[row.path] or row.path for row in protocol.rows}
-    results = {path: _merged(known[key], fresh.get(key, Extraction({}))) for path, key in keys.items()}
+    results = {path: _merged(known[key], fresh.get(key, Extraction(path.name, {}))) for path, key in keys.items()}
     return Features(results, digests, modalities)
 
 
@@ -124,13 +126,16 @@ def refuse_shared_files(protocol: Protocol, digests: Mapping[Path, str | None], 
 
 
 def _extract(recogniser: Recogniser, job: tuple[Path, Collection[Modality]]) -> Extraction | InputError:
-    return recogniser.try_extract(*job)
+    try:
+        return recogniser.extract(*job)
+    except InputError as error:  # a bad file is listed, and the run goes on
+        return error
 
 
-def _merged(known: Mapping[Modality, Template | None], fresh: Extraction | InputError) -> Extraction | InputError:
+def _merged(known: Mapping[Modality, Probe], fresh: Extraction | InputError) -> Extraction | InputError:
     if isinstance(fresh, InputError):
         return fresh
-    return Extraction({**{m: each for m, each in known.items() if each}, **fresh.templates}, fresh.set_aside)
+    return replace(fresh, templates={f: each for own in (*known.values(), fresh.templates) for f, each in own.items()})
 
 
 def _usable(result: Extraction | InputError) -> bool:
@@ -138,4 +143,4 @@ def _usable(result: Extraction | InputError) -> bool:
 
 
 def _fed(extraction: Extraction) -> set[Modality]:
-    return {*extraction.templates, *(each.modality for each in extraction.set_aside)}
+    return {*modalities_in([extraction]), *(each.modality for each in extraction.set_aside)}

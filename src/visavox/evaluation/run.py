@@ -14,7 +14,7 @@ from visavox.engine.recogniser import Recogniser
 from visavox.engine.settings import Settings
 from visavox.evaluation.analysis import Analysis
 from visavox.evaluation.cache import TemplateCache
-from visavox.evaluation.comparing import Comparisons, compare_all
+from visavox.evaluation.comparing import compare_all, fused_scores
 from visavox.evaluation.features import Features, extract_features
 from visavox.evaluation.findings import Findings, Problem
 from visavox.evaluation.joining import Joined
@@ -23,7 +23,8 @@ from visavox.evaluation.protocol import Protocol
 from visavox.evaluation.report.page import writing_to
 from visavox.evaluation.scores import FUSED, Scores
 from visavox.evaluation.trial_lists import read_trial_list
-from visavox.gallery.gallery import Gallery
+from visavox.gallery.gallery import recogniser_of
+from visavox.scoring.policy import Compared
 
 _FEW_PEOPLE = 10
 _FOLDER_PROTOCOL = (
@@ -33,16 +34,9 @@ _FOLDER_PROTOCOL = (
 
 
 def choose_system(gallery: Path | None = None, models: Sequence[Path] = ()) -> tuple[Recogniser, Settings]:
-    """The shipped models or a gallery's, with any of them replaced by a model file. No enrolled person is read."""
-    loaded = {model.modality: model for model in map(Model.load, models)}
-    if gallery is None:
-        return Recogniser.shipped(loaded.values()), Settings()
-    with Gallery(gallery, create=False) as opened:
-        own, settings = opened.recogniser, opened.settings
-    chosen = {**own.models, **loaded}
-    return Recogniser(
-        chosen, {m: each for m, each in own.calibrations.items() if each.model_id == chosen[m].id}
-    ), settings
+    """The default models or a gallery's newest, with any of them replaced by a model file. Nobody enrolled is read."""
+    recogniser, settings = recogniser_of(gallery)
+    return recogniser.with_models(map(Model.load, models)), settings
 
 
 def evaluate(
@@ -64,8 +58,8 @@ def evaluate(
     with Workers(cluster) as workers:
         features = extract_features(protocol, recogniser, wanted, workers, progress, _opened(cache, recogniser))
         problems, protocol = list(features.problems(protocol)), narrowed(protocol, features, recogniser)
-        comparisons = compare_all(protocol, features, recogniser, settings, workers, progress)
-    *singles, fused = _scores(protocol, features, comparisons)
+        compared, decisions = compare_all(protocol, features, recogniser, settings, workers, progress)
+    *singles, fused = _scores(protocol, features, compared)
     joined = Joined.of(singles)
     return Findings(
         f"Evaluation of {Path(*source.absolute().parts[-1 if source.is_dir() else -2 :]).as_posix()}",
@@ -74,7 +68,7 @@ def evaluate(
         list(_cautions(protocol, features, singles, problems)),
         list(_method(protocol, settings)),
         joined.rank1_by_rule() if joined else {},
-        comparisons.decisions,
+        decisions,
         protocol.traits(),
         problems,
         {each.name: _provenance(recogniser, Modality(each.name)) for each in singles},
@@ -87,7 +81,7 @@ def narrowed(protocol: Protocol, features: Features, recogniser: Recogniser) -> 
         first = next(features.problems(protocol), None)
         why = f"; for example, {first.path}: {first.cause}" if first else ""
         raise InputError(protocol.source, f"no file holds a usable {' or '.join(features.modalities)} capture{why}")
-    trained = {str(m): recogniser.models[m].settings.get("training_people", ()) for m in features.usable}
+    trained = {str(m): recogniser.models_of(m)[-1].load().settings.get("training_people", ()) for m in features.usable}
     protocol.refuse_training_people(trained)
     return protocol.keeping({path for path in features.results if features.offered([path])})
 
@@ -96,24 +90,23 @@ def _opened(folder: Path | None, recogniser: Recogniser) -> TemplateCache | None
     if folder is None:
         return None
     with writing_to(folder.parent):
-        return TemplateCache(folder, recogniser.models)
+        return TemplateCache(folder, recogniser)
 
 
-def _scores(protocol: Protocol, features: Features, comparisons: Comparisons) -> list[Scores]:
+def _scores(protocol: Protocol, features: Features, compared: Compared) -> list[Scores]:
     """A modality answers for the trials in which both sides offered it. The fusion, last, answers for all of those."""
     trials, pairs = protocol.trials()
     offers = [[features.offered(each.paths) for each in side] for side in (protocol.probes, protocol.references)]
-    found, any_offered, calibrated = [], np.zeros(len(trials.genuine), bool), np.zeros(len(trials.genuine), bool)
+    found, any_offered = [], np.zeros(len(trials.genuine), bool)
     for modality in features.modalities:
         by_probe, by_reference = (np.array([modality in offer for offer in side]) for side in offers)
-        offered = by_probe[trials.probes] & by_reference[trials.references]
-        raw, llr = comparisons.raw[modality], comparisons.llr[modality]
-        is_llr = np.array_equal(np.isnan(raw), np.isnan(llr))  # ratios and raw scores never share a list
-        found.append(Scores(modality.value, llr if is_llr else raw, trials.genuine, pairs, is_llr)[offered])
-        any_offered |= offered
-        calibrated |= ~np.isnan(llr)
-    is_llr = bool(calibrated[~np.isnan(comparisons.fused)].all())
-    fused = Scores(FUSED, comparisons.fused, trials.genuine, pairs, is_llr)[any_offered]
+        any_offered |= (offered := by_probe[trials.probes] & by_reference[trials.references])
+        if (own := compared.get(modality)) is not None:
+            is_llr = np.array_equal(np.isnan(own.scores), np.isnan(own.ratios))  # ratios and raw scores never mix
+            values = own.ratios if is_llr else own.scores
+            found.append(Scores(modality.value, values, trials.genuine, pairs, is_llr)[offered])
+    values, is_llr = fused_scores(compared)
+    fused = Scores(FUSED, values, trials.genuine, pairs, is_llr)[any_offered]
     if not (found := [each for each in found if each.has_both_kinds and not np.isnan(each.values).all()]):
         raise InputError(protocol.source, "no modality has usable captures for both genuine and impostor trials")
     return [*found, fused]
@@ -162,5 +155,5 @@ def _method(protocol: Protocol, settings: Settings) -> Iterator[str]:
 
 
 def _provenance(recogniser: Recogniser, modality: Modality) -> dict[str, str | None]:
-    calibration = recogniser.calibrations.get(modality)
-    return {"id": recogniser.models[modality].id, "calibration": calibration.name if calibration else None}
+    model = recogniser.models_of(modality)[-1]
+    return {"id": model.id, "calibration": model.calibration.name if model.calibration else None}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visavox.evaluation.report.tables import guard
+from visavox.core.spreadsheets import guard
 from visavox.evaluation.scores import UNNAMED, Scores
 
 _NAMES = ("probe", "probe_person", "reference", "reference_person")

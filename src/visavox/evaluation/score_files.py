@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError
-from visavox.evaluation.report.tables import unguard
+from visavox.core.spreadsheets import unguard
 from visavox.evaluation.score_layouts import Layout, read_layout
 from visavox.evaluation.scores import UNNAMED, Pairs, Scores, labelled, pair_keys
 from visavox.media.tables import Labels

@@ -2,18 +2,26 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from visavox import media
-from visavox.core import GalleryError, InputError, Progress, no_progress
+from visavox.core import DoubtfulEnrolmentError, GalleryError, InputError, Modality, Progress, no_progress
+from visavox.core.names import clean_name
+from visavox.datasets.manifest import Row
 from visavox.datasets.workers import Workers
-from visavox.engine.recogniser import Extraction, Recogniser
+from visavox.engine.extraction import Extraction
+from visavox.engine.recogniser import Recogniser
 from visavox.gallery.gallery import Gallery
-from visavox.gallery.names import enrolled_id
+from visavox.gallery.people import DETAILS, Details
+from visavox.media.tables import column_key
+from visavox.store import Transaction
+
+Finished = Mapping[str, set[Modality]]
+"""By a file's digest, the modalities in which it is stored under the newest model."""
 
 
 @dataclass
@@ -30,23 +38,39 @@ def enroll_many(
     people: Mapping[str, Sequence[str | os.PathLike[str]]],
     cluster: str | None = None,
     progress: Progress = no_progress,
+    *,
+    force: bool = False,
+    details: Mapping[str, Details] | None = None,
 ) -> BatchReport:
     """Bad files are listed and passed over. Workers only read files; this process alone opens the gallery."""
     people = {name: [Path(path).absolute() for path in paths] for name, paths in people.items()}
-    held = _held_files(gallery, people)
-    jobs = ((path, held.get(name, ())) for name, paths in people.items() for path in paths)
+    with gallery.database.reading() as transaction:
+        recogniser = gallery.configuration(transaction, enrolling=True)[0]
+        held = _held_files(transaction, recogniser, people)
+    jobs = ((path, held.get(name, {})) for name, paths in people.items() for path in paths)
     report = BatchReport()
     with Workers(cluster) as workers:
-        results = workers.map(_extract_new, jobs, gallery.recogniser)
+        results = workers.map(_extract_new, jobs, recogniser)
         for done, (name, paths) in enumerate(people.items(), 1):
             extractions = list(_usable(paths, islice(results, len(paths)), report))
-            if extractions:
-                _enroll(gallery, name, extractions, report)
+            if extractions or name in held:
+                _enroll(gallery, name, extractions, force, (details or {}).get(name, {}), report)
             else:
-                (report.unchanged if name in held else report.failed).append(name)
+                report.failed.append(name)
             progress("Enrolling", done, len(people))
         results.close()
     return report
+
+
+def details_in(source: Path, rows: Iterable[Row], common: Mapping[str, str]) -> dict[str, Details]:
+    """Each person's details from a manifest's further columns, and else the common ones. An empty cell says nothing."""
+    fields, found = {column_key(field): field for field in DETAILS}, dict[str, dict[str, str]]()
+    for row in rows:
+        own = found.setdefault(row.person, {})
+        for heading, value in row.extras.items():
+            if value and (field := fields.get(column_key(heading))) and own.setdefault(field, value) != value:
+                raise InputError(source, f"line {row.line} gives {row.person} another {heading} than an earlier line")
+    return {name: {**common, **own} for name, own in found.items()}
 
 
 def content_digest(path: str | os.PathLike[str]) -> str:
@@ -61,20 +85,24 @@ def content_digest(path: str | os.PathLike[str]) -> str:
     return digest.hexdigest()
 
 
-def _held_files(gallery: Gallery, names: Collection[str]) -> dict[str, set[str]]:
-    held = {}
-    with gallery.database.reading() as transaction:
-        for name in names:
-            with suppress(InputError):  # a new person, or a name that enrolling will refuse and list
-                held[name] = transaction.file_digests(enrolled_id(transaction, name))
+def _held_files(transaction: Transaction, recogniser: Recogniser, names: Collection[str]) -> dict[str, Finished]:
+    newest, held = {model.id: model.modality for model in recogniser.with_models(()).held}, dict[str, Finished]()
+    for name in names:
+        with suppress(InputError, KeyError):  # a name that enrolling will refuse and list, or a new person
+            digests = transaction.samples.file_digests(transaction.people.alike(exact := clean_name(name))[exact])
+            held[name] = {digest: {newest[each] for each in ids if each in newest} for digest, ids in digests.items()}
     return held
 
 
-def _extract_new(recogniser: Recogniser, job: tuple[Path, Collection[str]]) -> Extraction | InputError | None:
+def _extract_new(recogniser: Recogniser, job: tuple[Path, Finished]) -> Extraction | InputError | None:
+    """What a file gives that is not stored yet. An extra or a model may have arrived since it was last read."""
     path, held = job
     try:
-        digest = content_digest(path)
-        return None if digest in held else replace(recogniser.extract(path), file_digest=digest)
+        finished = held.get(digest := content_digest(path), set())
+        media_fed = [set(modality.declaration.takes) for modality in finished]
+        wanted = [m for m in Modality if m not in finished and set(m.declaration.takes).intersection(*media_fed)]
+        found = recogniser.extract(path, wanted) if wanted else None
+        return replace(found, file_digest=digest) if found and (found.templates or not finished) else None
     except InputError as error:
         return error
 
@@ -92,14 +120,20 @@ def _usable(
                 yield replace(result, set_aside=())
 
 
-def _enroll(gallery: Gallery, name: str, extractions: Sequence[Extraction], report: BatchReport) -> None:
+def _enroll(
+    gallery: Gallery, name: str, extractions: Sequence[Extraction], force: bool, details: Details, report: BatchReport
+) -> None:
     try:
-        enrolment = gallery.enroll_extracted(name, extractions)
+        if not extractions:
+            if details:
+                gallery.update(name, **details)
+            return report.unchanged.append(name)
+        enrolment = gallery.enroll(name, extractions, force=force, **details)
     except GalleryError:
         raise
     except InputError as error:
         report.failed.append(name)
-        report.warnings.append(f"{name}: {error.cause}")
+        report.warnings.append(f"{name}: {error if isinstance(error, DoubtfulEnrolmentError) else error.cause}")
     else:
         (report.enrolled if any(enrolment.added.values()) else report.unchanged).append(name)
         report.warnings += [f"{name}: {warning}" for warning in enrolment.warnings]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -13,19 +15,24 @@ import numpy as np
 from visavox.core import (
     Decision,
     Enrolment,
+    Family,
     GalleryError,
     InputError,
     Modality,
     Model,
-    Outcome,
+    ModelUnavailableError,
     Template,
-    UnknownPersonError,
 )
-from visavox.engine.deciding import decide, resembled, shortfall
-from visavox.engine.recogniser import Extraction, Recogniser, Source
+from visavox.core.names import clean_name, new_name
+from visavox.core.person import Person
+from visavox.engine.extraction import Extraction, modalities_in, set_aside_in
+from visavox.engine.models import CalibratedModel, default_model
+from visavox.engine.recogniser import Recogniser, Source
 from visavox.engine.settings import Settings
-from visavox.gallery.names import clean_name, enrolled_id
-from visavox.gallery.stored import MAX_SAMPLES, RosterCache, add_samples, load_roster, unpack
+from visavox.gallery import enrolment, log, models, people, renaming
+from visavox.gallery.models import StoredModels
+from visavox.gallery.rosters import RosterCache, load_roster
+from visavox.gallery.samples import MAX_SAMPLES, add_samples, new_samples, remove_sample, summaries
 from visavox.scoring.calibration import Calibration
 from visavox.store import AuditEntry, Database, Transaction
 
@@ -33,7 +40,7 @@ Sources = Source | Iterable[Source]
 
 
 class Gallery:
-    """Enrolled people in one file, with the models and calibration that it was made with.
+    """Enrolled people in one file, with the models and calibrations that read their samples.
 
     Threads may share a `Gallery`, and processes may share its file.
     """
@@ -44,13 +51,24 @@ class Gallery:
         *,
         models: Iterable[Model | str | os.PathLike[str]] = (),
         create: bool = True,
+        builtin: bool = False,
     ) -> None:
-        """`models` replace the shipped ones in a new gallery. An existing one must have been made with them."""
-        chosen = [model if isinstance(model, Model) else Model.load(model) for model in models]
-        self.database = Database(path, (lambda new: _pin_models(new, chosen)) if create else None)
-        self._rosters = RosterCache()
-        self._as_made: Recogniser | None = None
-        self.check_models({model.modality: model.id for model in chosen})
+        """`models` take the place of the defaults. A gallery that already has a modality's model must have that one.
+
+        A new gallery that is `builtin` never downloads, and takes only the models that ship.
+        """
+        chosen = [CalibratedModel.of(each if isinstance(each, Model) else Model.load(each)) for each in models]
+        self.database = Database(path, (lambda new: _start(new, builtin, chosen)) if create else None)
+        self._rosters, self._models = RosterCache(), StoredModels(self.database)
+        try:
+            self._adopt(chosen)
+            if builtin and not self.settings.builtin:
+                raise GalleryError(
+                    path, "this gallery exists, and may download; to change that: visavox upgrade --builtin"
+                )
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -61,163 +79,259 @@ class Gallery:
     def close(self) -> None:
         self.database.close()
 
-    def enroll(self, name: str, sources: Sources) -> Enrolment:
-        """Add captures to a person, new or not. All are stored, or none."""
-        return self.enroll_extracted(clean_name(name), self.extract(sources))
+    # Recognition
+
+    def enroll(self, name: str, sources: Sources, *, force: bool = False, **details: str | date | None) -> Enrolment:
+        """Add captures to a person, new or not. All are stored, or none. `details` are those of `update`.
+
+        `force` stores captures that seem to be of someone else, and allows a name like an enrolled one.
+        """
+        name, extractions = clean_name(name), self.extract(sources, enrolling=True)
+        with self.database.reading() as transaction:
+            recogniser, settings = self.configuration(transaction, enrolling=True)
+            roster = self._rosters.current(transaction, modalities_in(extractions))
+            others = enrolment.resembled(recogniser, extractions, roster, settings.identify_rate)
+        if not force:
+            enrolment.refuse_several_people(recogniser, extractions)
+        with self.writing() as transaction:
+            recogniser, settings = self.configuration(transaction, enrolling=True)
+            person_id = transaction.people.alike(name).get(name)
+            enrolment.refuse_too_little(transaction, settings, person_id, name, extractions)
+            if not force and person_id:
+                enrolment.refuse_someone_else(transaction, recogniser, person_id, name, extractions)
+            elif not force:
+                people.refuse_lookalike(transaction, name)
+            person_id = person_id or transaction.people.add(new_name(name))
+            changed = people.change_details(transaction, settings, person_id, name, details)
+            added = add_samples(transaction, recogniser, person_id, new_samples(recogniser, extractions))
+            if changed or any(added.values()):
+                transaction.log.record("enroll" if any(added.values()) else "update", person_id)
+            recognisable = any(each.counts for each in summaries(transaction, recogniser, person_id))
+        warnings = [f"These captures also match {other}." for other in others if other != name]
+        if not recognisable:
+            warnings.append(f"{name} cannot be recognised yet, as no calibration covers any of their samples.")
+        warnings += enrolment.remarks(extractions)
+        return Enrolment(name, added, set_aside_in(extractions), warnings, recognisable)
 
     def identify(self, sources: Sources, top: int = 5) -> Decision:
         """Who, of everyone enrolled, is this?"""
-        return self.decide(self.extract(sources), top=top)
+        return self._ask(sources, None, top)
 
     def verify(self, name: str, sources: Sources) -> Decision:
         """Is this that person?"""
-        return self.decide(self.extract(sources), claim=name)
+        return self._ask(sources, name, 1)
+
+    def extract(self, sources: Sources, enrolling: bool = False, keep_samples: bool = False) -> list[Extraction]:
+        """The slow half of an enrolment or a query, which changes nothing. Both take its result as their captures."""
+        listed = _listed(sources)
+        with self.database.reading() as transaction:
+            recogniser = self.configuration(transaction, enrolling)[0]
+        thrifty = not (enrolling or keep_samples)
+        return [recogniser.extract(source, thrifty=thrifty, keep_samples=keep_samples) for source in listed]
+
+    def _ask(self, sources: Sources, claim: str | None, top: int) -> Decision:
+        listed = _listed(sources)
+        while True:
+            held, extractions = self.recogniser.held, self.extract(listed)
+            with self.database.reading() as transaction:
+                recogniser, settings = self.configuration(transaction)
+                if [each.id for each in recogniser.held] != [each.id for each in held]:
+                    continue  # people may have moved to a model that did not read these captures
+                if claim is None:
+                    roster = self._rosters.current(transaction, modalities_in(extractions))
+                else:
+                    roster = load_roster(
+                        transaction, dict([people.find(transaction, claim)]), modalities_in(extractions)
+                    )
+                decision, _ = recogniser.recognise(extractions, roster, settings.question(claim is not None, top))
+                return replace(decision, identifier=_identifier(transaction, decision.person))
+
+    # People
 
     def people(self) -> list[str]:
         with self.database.reading() as transaction:
-            return sorted(transaction.people().values())
+            return sorted(transaction.people.names().values())
 
     def sample_counts(self) -> dict[str, dict[Modality, int]]:
         with self.database.reading() as transaction:
             return transaction.sample_counts()
 
-    def remove(self, name: str) -> None:
-        """Erase a person: their templates, and their name, from the audit log too."""
-        with self.database.writing() as transaction:
-            person_id = enrolled_id(transaction, name)
-            transaction.remove_person(person_id)
-            transaction.record("remove", person_id)
-
-    def extract(self, sources: Sources) -> list[Extraction]:
-        """The first half of an enrolment or a query: it reads the captures, and changes nothing."""
-        several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | np.ndarray)
-        listed: list[Any] = list(sources) if several else [sources]  # type: ignore[arg-type]
-        if not 0 < len(listed) <= MAX_SAMPLES:
-            raise InputError("files", f"give 1 to {MAX_SAMPLES} captures")
-        recogniser = self._as_made or self.recogniser
-        return [recogniser.extract(source) for source in listed]
-
-    def decide(self, extractions: Sequence[Extraction], claim: str | None = None, top: int = 5) -> Decision:
-        """The second half of `identify`, or with a claimed name, of `verify`."""
-        if top < 1:
-            raise InputError("top", "ask for at least one candidate")
+    def person(self, name: str) -> Person:
+        """A person's details and samples."""
         with self.database.reading() as transaction:
-            recogniser, settings = self._configuration(transaction)
-            if claim is None:
-                roster, rate = self._rosters.current(transaction, _usable(extractions)), settings.identify_rate
+            person_id, name = people.find(transaction, name)
+            samples = summaries(transaction, self.configuration(transaction)[0], person_id)
+            return Person(name, **transaction.people.details([person_id])[person_id], samples=samples)
+
+    def templates(self, name: str, of: Family | Modality | None = None) -> list[Template]:
+        with self.database.reading() as transaction:
+            samples = transaction.samples.of(people.find(transaction, name)[0])
+        return [sample.packed.template() for sample in samples if of in (None, sample.family, sample.family.modality)]
+
+    def update(self, name: str, **details: str | date | None) -> Person:
+        """Change a person's `identifier`, `consent`, `consent_date` or `expires`. An empty text clears one."""
+        with self.writing() as transaction:
+            person_id, name = people.find(transaction, name)
+            if people.change_details(transaction, _settings(transaction), person_id, name, details):
+                transaction.log.record("update", person_id)
+            return self.person(name)
+
+    def rename(self, old: str, new: str, *, merge: bool = False, force: bool = False) -> Person:
+        """With `merge`, someone who already has the new name takes the samples and history, and any details they lack.
+
+        `force` allows a name like another person's, and a merge of two who seem to be different people.
+        """
+        with self.writing() as transaction:
+            return self.person(renaming.rename(transaction, *self.configuration(transaction), old, new, merge, force))
+
+    def remove(self, name: str, sample: int | None = None) -> str:
+        """Erase one sample, or else the person, from the audit log too. Returns their exact name."""
+        with self.writing() as transaction:
+            person_id, name = people.find(transaction, name)
+            if sample is None:
+                people.erase(transaction, person_id, "remove")
             else:
-                claimed = transaction.people([enrolled_id(transaction, claim)])
-                roster, rate = load_roster(transaction, claimed, _usable(extractions)), settings.verify_rate
-            return decide(recogniser, extractions, roster, rate, settings.required, top)
+                remove_sample(transaction, self.configuration(transaction)[0], person_id, name, sample)
+        return name
 
-    def enroll_extracted(self, name: str, extractions: Sequence[Extraction]) -> Enrolment:
-        """The second half of `enroll`."""
-        name = clean_name(name)
-        set_aside = [each for extraction in extractions for each in extraction.set_aside]
-        warnings = self._doubts(name, extractions)
-        with self.database.writing() as transaction:
-            recogniser, settings = self._configuration(transaction)
-            person_id = transaction.person_id(name) or 0
-            lost = {each.modality for each in set_aside}
-            needed = [m for m in settings.required if m in lost or not any(transaction.pooled(m, [person_id]))]
-            if reason := shortfall(_usable(extractions), set_aside, needed):
-                raise InputError(", ".join(dict.fromkeys(each.source for each in set_aside)) or name, reason)
-            added = add_samples(transaction, recogniser, name, extractions)
-        return Enrolment(name, added, set_aside, warnings)
+    # The audit log
 
-    def samples(self, name: str, modality: Modality) -> list[Template]:
+    def audit(
+        self,
+        latest: int = 1000,
+        *,
+        after: int | None = None,
+        person: str | None = None,
+        key: str | None = None,
+        outcome: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> list[AuditEntry]:
+        """Changes, and the service's decisions, oldest first: the latest, or as many that come `after` an id."""
         with self.database.reading() as transaction:
-            return [unpack(sample) for sample in transaction.samples(enrolled_id(transaction, name), modality)]
+            return log.entries(transaction, _settings(transaction), latest, after, person, key, outcome, since, until)
 
-    def audit(self, latest: int = 1000) -> list[AuditEntry]:
-        """Who was enrolled, removed, or matched by the service, and when; oldest first."""
-        with self.database.reading() as transaction:
-            return transaction.audit(latest)
+    def record_decisions(self, decisions: Iterable[tuple[str, str | None, str | None]]) -> None:
+        """Log each (outcome, the matched or claimed name, the key's name). Queries themselves never write."""
+        with self.writing() as transaction:
+            for outcome, name, key in decisions:
+                transaction.log.record(outcome, people.number_of(transaction, name), key)
 
-    def record_matches(self, matches: Iterable[tuple[str, float]]) -> None:
-        """Add (person, seconds since 1970) to the audit log. Queries themselves never write."""
-        with self.database.writing() as transaction:
-            for name, when in matches:
-                transaction.record("match", transaction.person_id(name), when)
+    # Upkeep
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """A consistent copy, even while others use the gallery."""
         self.database.copy_to(path)
 
+    def upgrade(self, modalities: Collection[Modality] = (), *, builtin: bool = False) -> models.Upgrade:
+        """Take today's default models beside the old ones: new samples use them, and nobody's score changes."""
+        defaults, unavailable = [], {}
+        for modality in (each for each in Modality if each in (modalities or Modality)):
+            try:
+                if not builtin or modality.declaration.builtin:
+                    defaults.append(default_model(modality, pretrained=not builtin, fall_back=False))
+            except ModelUnavailableError as error:
+                unavailable[modality] = error.cause
+        with self.writing() as transaction:
+            transaction.set_setting("decisions", asdict(replace(_settings(transaction), builtin=builtin)))
+            added = models.take_as_newest(transaction, defaults)
+            return models.Upgrade(added, unavailable, models.left_behind(transaction))
+
+    def tidy(self) -> None:
+        """Erase whoever has expired and the log's old entries, as every write does."""
+        with self.database.reading() as transaction:
+            due = transaction.people.expired() or transaction.log.reaches_before(log.kept_from(_settings(transaction)))
+        if due:
+            with self.writing():
+                pass
+
     @property
     def recogniser(self) -> Recogniser:
         with self.database.reading() as transaction:
-            return self._configuration(transaction)[0]
+            return self.configuration(transaction)[0]
 
     @property
     def settings(self) -> Settings:
         with self.database.reading() as transaction:
-            return Settings(**transaction.settings()["decisions"])
+            return _settings(transaction)
 
     def describe(self) -> dict[str, Any]:
         """The settings, and each modality's model and calibration, as JSON."""
         with self.database.reading() as transaction:
-            (recogniser, settings), model_ids = self._configuration(transaction), transaction.model_ids()
-        modalities = {}
-        for modality in Modality:
-            calibration = recogniser.calibrations.get(modality)
-            modalities[modality.value] = {
-                "model": model_ids[modality],
-                "calibration": calibration.name if calibration else None,
-                "conditions": list(calibration.curves) if calibration else [],
-            }
-        return {**asdict(settings), "modalities": modalities}
+            recogniser, settings = self.configuration(transaction)
+        return {**asdict(settings), "modalities": {m.value: models.described(recogniser, m) for m in Modality}}
 
     def configure(self, **changes: Any) -> None:
-        """Change any of the `Settings`, for every user of this file."""
-        with self.database.writing() as transaction:
-            settings = Settings(**{**transaction.settings()["decisions"], **changes})
-            transaction.set_setting("decisions", asdict(settings))
+        """Change any of the `Settings`, for every user of this gallery."""
+        with self.writing() as transaction:
+            recogniser, old = self.configuration(transaction)
+            new = replace(old, **changes)
+            for modality in set(new.required) - set(old.required):
+                models.refuse_uncountable(transaction, recogniser, modality)
+            if new.require_consent and not old.require_consent:
+                people.refuse_any_without_consent(transaction)
+            transaction.set_setting("decisions", asdict(new))
 
-    def set_calibrations(self, calibrations: Mapping[Modality, Calibration]) -> None:
-        self.check_models({modality: calibration.model_id for modality, calibration in calibrations.items()})
-        with self.database.writing() as transaction:
-            stored = transaction.settings().get("calibrations", {})
-            transaction.set_setting("calibrations", stored | {m: each.to_json() for m, each in calibrations.items()})
+    def set_calibrations(self, calibrations: Mapping[Modality, Calibration | None]) -> None:
+        """Each goes with the model that it names. None restores a modality's own calibrations."""
+        with self.writing() as transaction:
+            recogniser = self.configuration(transaction, enrolling=True)[0]
+            for modality, calibration in calibrations.items():
+                models.calibrate(transaction, recogniser, modality, calibration)
 
-    def check_models(self, model_ids: Mapping[Modality, str]) -> None:
-        """Refuse anything made with other models: its numbers would mean nothing here."""
-        with self.database.reading() as transaction:
-            own = transaction.model_ids()
-        for modality, model_id in model_ids.items():
-            if model_id != own[modality]:
-                cause = f"this gallery's {modality} model is {own[modality]}, not {model_id}"
-                remedy = "use the gallery's own model, or create a new gallery and enrol from the original files"
+    def configuration(self, transaction: Transaction, enrolling: bool = False) -> tuple[Recogniser, Settings]:
+        settings = _settings(transaction)
+        return self._models.recogniser(transaction, settings, enrolling), settings
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """A write, which also erases all that the gallery should no longer keep."""
+        with self.database.writing() as transaction:
+            for person_id in transaction.people.expired():
+                people.erase(transaction, person_id, "expire")
+            yield transaction
+            transaction.models.drop_unneeded()
+            transaction.log.forget_before(log.kept_from(_settings(transaction)))
+
+    def _adopt(self, chosen: Sequence[CalibratedModel]) -> None:
+        held = self.recogniser.held if chosen else ()
+        if lacking := [model for model in chosen if all(each.id != model.id for each in held)]:
+            for model, own in ((new, old) for new in lacking for old in held[::-1] if old.modality == new.modality):
+                cause = f"this gallery's {model.modality} model is {own.id}, not {model.id}"
+                remedy = "use the gallery's own model, or create a new gallery and import its people"
                 raise GalleryError(self.database.path, f"{cause}; {remedy}")
-
-    def _doubts(self, name: str, extractions: Sequence[Extraction]) -> list[str]:
-        """Signs of one person under two names, or of two people under one."""
-        with self.database.reading() as transaction:
-            recogniser, settings = self._configuration(transaction)
-            roster = self._rosters.current(transaction, _usable(extractions))
-            others = resembled(recogniser, extractions, roster, settings.identify_rate)
-        doubts = [f"These captures also match {other}." for other in others if other != name]
-        with suppress(UnknownPersonError):
-            own = self.decide(extractions, claim=name)
-            if own.outcome == Outcome.NO_MATCH and own.candidates[0].score < 0:
-                doubts.append(f"These captures do not resemble those that {name} already had.")
-        return doubts
-
-    def _configuration(self, transaction: Transaction) -> tuple[Recogniser, Settings]:
-        """Read afresh each time, as another process may have calibrated or configured the gallery."""
-        if self._as_made is None:
-            files = {modality: transaction.model_file(modality) for modality in transaction.model_ids()}
-            self._as_made = Recogniser({m: Model.from_bytes(file, self.database.path) for m, file in files.items()})
-        stored = transaction.settings()
-        fitted = {Modality(m): Calibration.from_json(each) for m, each in stored.get("calibrations", {}).items()}
-        return self._as_made.recalibrated(fitted), Settings(**stored["decisions"])
+            with self.writing() as transaction:
+                models.take_as_newest(transaction, lacking)
 
 
-def _usable(extractions: Iterable[Extraction]) -> set[Modality]:
-    return {modality for extraction in extractions for modality in extraction.templates}
+def recogniser_of(path: str | os.PathLike[str] | None) -> tuple[Recogniser, Settings]:
+    """What would read a new enrolment in this gallery, or in a new one. It outlives the gallery's opening."""
+    if path is None:
+        return Recogniser(), Settings()
+    with Gallery(path, create=False) as gallery, gallery.database.reading() as transaction:
+        own, settings = gallery.configuration(transaction, enrolling=True)
+        newest = [CalibratedModel.of(each.load(), each.calibration) for each in own.with_models(()).held]
+    return replace(own, held=newest), settings
 
 
-def _pin_models(transaction: Transaction, chosen: Iterable[Model]) -> None:
-    for modality, model in Recogniser.shipped(chosen).models.items():
-        transaction.add_model(modality, model.id, model.to_bytes())
-    transaction.set_setting("decisions", asdict(Settings()))
+def _start(transaction: Transaction, builtin: bool, chosen: Iterable[CalibratedModel]) -> None:
+    transaction.set_setting("decisions", asdict(Settings(builtin=builtin)))
+    transaction.set_setting("lineage", str(uuid.uuid4()))  # its exports and backups share this
+    models.take_as_newest(transaction, chosen)
+
+
+def _settings(transaction: Transaction) -> Settings:
+    return Settings(**transaction.settings()["decisions"])
+
+
+def _identifier(transaction: Transaction, name: str | None) -> str | None:
+    person_id = people.number_of(transaction, name)
+    return transaction.people.details([person_id]).get(person_id, {}).get("identifier") if person_id else None
+
+
+def _listed(sources: Sources) -> list[Source]:
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | np.ndarray)
+    listed: list[Any] = list(sources) if several else [sources]  # type: ignore[arg-type]
+    if not 0 < len(listed) <= MAX_SAMPLES:
+        raise InputError("files", f"give 1 to {MAX_SAMPLES} captures")
+    return listed

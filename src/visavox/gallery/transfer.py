@@ -1,56 +1,135 @@
-"""Moving chosen people between galleries. An export is itself a gallery, so it stays readable as long as any does."""
+"""People leaving a gallery, and arriving from another. An export is itself a gallery, so it stays readable."""
 
+import base64
+import json
+import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from typing import Any
 
-from visavox.core import InputError, Modality
-from visavox.engine.recogniser import Extraction
+from visavox.core import InputError
+from visavox.core.outputs import output_file
+from visavox.gallery import people
 from visavox.gallery.gallery import Gallery
-from visavox.gallery.names import clean_name, enrolled_id
-from visavox.gallery.stored import add_samples, unpack
-from visavox.store import Packed, Transaction
-from visavox.store.database import new_private_file
+from visavox.gallery.log import EVERY_ENTRY
+from visavox.gallery.samples import add_samples
+from visavox.store import Database, Sample, Transaction
+
+_log = logging.getLogger("visavox")
 
 
 def export_people(gallery: Gallery, names: Iterable[str], path: str | os.PathLike[str]) -> None:
-    """Write a new gallery of these people, with the same models, calibration and settings."""
-    recogniser = gallery.recogniser
+    """Write a new gallery of these people, with the same models, calibrations and settings."""
     with (
-        new_private_file(path) as draft,
-        Gallery(draft, models=recogniser.models.values()) as export,
-        export.database.writing() as target,
+        output_file(path, private=True) as draft,
+        Gallery(draft) as export,
+        export.writing() as target,
         gallery.database.reading() as source,
     ):
-        for setting, value in source.settings().items():
-            target.set_setting(setting, value)
-        for name in map(clean_name, names):
-            add_samples(target, recogniser, name, _extractions(_samples(source, enrolled_id(source, name))))
+        _take_configuration(source, target)
+        _copy(source, export, target, dict(people.find(source, name) for name in names), path)
 
 
-def import_people(gallery: Gallery, path: str | os.PathLike[str], names: Iterable[str] = ()) -> list[str]:
+def import_people(
+    gallery: Gallery,
+    path: str | os.PathLike[str],
+    names: Iterable[str] = (),
+    warn: Callable[[str], object] = _log.warning,
+) -> list[str]:
     """Copy the named people, or everyone, from another gallery: all of them or none. Returns their names."""
-    recogniser = gallery.recogniser
-    with Gallery(path, create=False) as other, other.database.reading() as source:
-        if other.database.path.samefile(gallery.database.path):
+    with closing(Database(path, untouched=True)) as other, other.reading() as source:
+        if other.path.samefile(gallery.database.path):
             raise InputError(path, "a gallery cannot import itself")
-        people = {clean_name(name): enrolled_id(source, name) for name in names}
-        people = people or {name: person_id for person_id, name in source.people().items()}
-        ids = list(people.values())
-        gallery.check_models({m: model_id for m, model_id in source.model_ids().items() if any(source.pooled(m, ids))})
-        with gallery.database.writing() as target:
-            for name, person_id in people.items():
-                samples = _samples(source, person_id)
-                namesake = target.person_id(name)
-                # Two people who only share a name must never be merged; a sample in common shows it is one person.
-                if namesake and set(samples).isdisjoint(_samples(target, namesake)):
-                    raise InputError(path, f"{name} is already enrolled from other captures; remove one of the two")
-                add_samples(target, recogniser, name, _extractions(samples))
-    return sorted(people)
+        chosen = dict(people.find(source, name) for name in names) or source.people.names()
+        with gallery.writing() as target:
+            returning = _maybe_erased(source, target, chosen)
+            _copy(source, gallery, target, chosen, path)
+    for name in returning:
+        warn(f"{name} may have been erased from this gallery after this copy was made. If so, remove them again.")
+    return sorted(chosen.values())
 
 
-def _samples(transaction: Transaction, person_id: int) -> list[tuple[Modality, Packed]]:
-    return [(modality, sample) for modality in Modality for sample in transaction.samples(person_id, modality)]
+def restore_people(
+    source: str | os.PathLike[str], path: str | os.PathLike[str], names: Iterable[str] = ()
+) -> list[str]:
+    """Import into a new gallery, which takes the other's models, calibrations and settings."""
+    with (
+        output_file(path, private=True) as draft,
+        closing(Database(source, untouched=True)) as other,
+        other.reading() as origin,
+        Gallery(draft) as gallery,
+        gallery.writing() as target,
+    ):
+        chosen = dict(people.find(origin, name) for name in names) or origin.people.names()
+        _take_configuration(origin, target)
+        _copy(origin, gallery, target, chosen, source)
+    return sorted(chosen.values())
 
 
-def _extractions(samples: Iterable[tuple[Modality, Packed]]) -> list[Extraction]:
-    return [Extraction({modality: unpack(sample)}) for modality, sample in samples]
+def disclose(gallery: Gallery, name: str) -> dict[str, Any]:
+    """All that a gallery holds about a person, as JSON: for a request from that person."""
+    with gallery.database.reading():
+        record, templates = gallery.person(name).to_json(), gallery.templates(name)
+        history = gallery.audit(EVERY_ENTRY, person=name)
+    for sample, template in zip(record["samples"], templates, strict=True):
+        numbers = template.vector.astype("<f4").tobytes() + b"".join(template.details)
+        sample["template"] = base64.b64encode(numbers).decode()
+    about = (
+        "This is all that the gallery holds about this person. It keeps no photo, recording or scan. Each sample's "
+        "template is the list of numbers that the named model made from one, in Base64. Times are in UTC."
+    )
+    events = [{field: getattr(entry, field) for field in ("time", "action", "key")} for entry in history]
+    return {"about": about, **record, "history": events}
+
+
+def _take_configuration(source: Transaction, target: Transaction) -> None:
+    for setting, value in source.settings().items():
+        target.set_setting(setting, value)
+    _take_models(source, target, {row.id for row in source.models.rows()})
+
+
+def _take_models(source: Transaction, target: Transaction, wanted: set[str]) -> None:
+    """Behind the target's own, so that its new samples go on as they were."""
+    lacking = wanted - {row.id for row in target.models.rows()}
+    for row in (each for each in reversed(source.models.rows()) if each.id in lacking):
+        shipped, local = (json.loads(text or "null") for text in (row.calibration, row.local_calibration))
+        target.models.add(row.id, row.modality, source.models.file(row.id) or b"", shipped, newest=False)
+        target.models.calibrate(row.id, local)
+
+
+def _copy(
+    source: Transaction, gallery: Gallery, target: Transaction, chosen: Mapping[int, str], path: str | os.PathLike[str]
+) -> None:
+    arriving = set(chosen.values())
+    for source_id, name in chosen.items():
+        samples = source.samples.of(source_id)
+        _take_models(source, target, {sample.family.model_id for sample in samples})
+        recogniser, settings = gallery.configuration(target)
+        person_id = _counterpart(target, name, samples, arriving, path) or target.people.add(name)
+        people.inherit_details(target, settings, person_id, name, source.people.details([source_id])[source_id])
+        if any(add_samples(target, recogniser, person_id, samples).values()):
+            target.log.record("import", person_id)
+
+
+def _counterpart(
+    target: Transaction, name: str, samples: Iterable[Sample], arriving: set[str], path: str | os.PathLike[str]
+) -> int | None:
+    """Two people who only share a name must never be merged; a sample in common shows that it is one person."""
+    alike = {each: number for each, number in target.people.alike(name).items() if each == name or each not in arriving}
+    candidates = {name: alike[name]} if name in alike else alike
+    for person_id in candidates.values():
+        if not {each[:2] for each in samples}.isdisjoint(each[:2] for each in target.samples.of(person_id)):
+            return person_id
+    if candidates:
+        raise InputError(path, f"{min(candidates)} is already enrolled from other captures; rename or remove one")
+    return None
+
+
+def _maybe_erased(source: Transaction, target: Transaction, chosen: Mapping[int, str]) -> list[str]:
+    """A removal leaves no name behind, so all that can be known is that someone was removed since."""
+    lineages = {each.settings().get("lineage") for each in (source, target)} - {None}
+    if len(lineages) > 1 or not (removal := target.log.last_removal()):
+        return []
+    absent = {number: name for number, name in chosen.items() if name not in target.people.alike(name)}
+    return [name for number, name in absent.items() if all(s.time <= removal for s in source.samples.of(number))]

@@ -10,20 +10,12 @@ import numpy as np
 
 from visavox.core import Modality, Model
 from visavox.scoring.logistic import fit_logistic
-from visavox.scoring.policy import threshold
+from visavox.scoring.policy import LOWEST_THRESHOLD, threshold
 from visavox.scoring.trials import Trials
 
 MIN_GENUINE, MIN_IMPOSTOR = 20, 100  # a condition with fewer trials gets no curve
-_IMPOSTORS_ABOVE_FLOOR = 0.02
 _GENUINE_BELOW_LENIENT_FLOOR = 0.001
-_LENIENT = {Modality.LIPS}  # often weak: a strict floor would turn away people whom the others know
-
-# Margins that galleries may hold too low, by model, condition and the count of impostor trials that marks the shipped
-# curve. These two were fitted without strangers who telephone from the studio where people were enrolled.
-_CORRECTED_MARGINS = {
-    ("voice-supervectors-9f0937eb2d28", "narrowband+wideband", 34_672): 3.83,
-    ("voice-supervectors-9f0937eb2d28", "narrowband+noisy", 34_449): 2.18,
-}
+_TRUSTED = 2.0  # support that counts despite the margin: too little to match, and strangers seldom pass the floor
 
 
 @dataclass(frozen=True)
@@ -36,12 +28,18 @@ class Curve:
     genuine_trials: int
     impostor_trials: int
     floor: float = 0.0  # a ratio below this is a clear mismatch
-    margin: float = 0.0  # how much of a positive ratio is distrusted when deciding
+    margin: float = 0.0  # how much of a positive ratio is distrusted: strangers in the same room may gain it too
 
     def llr(self, scores: np.ndarray, qualities: np.ndarray) -> np.ndarray:
         slope, offset = (np.interp(qualities, self.qualities, ends) for ends in (self.slopes, self.offsets))
         # Nothing is known of pairs poorer than any seen, so their evidence fades.
         return (slope * scores + offset) * np.minimum(1, (qualities + 1e-9) / (self.qualities[0] + 1e-9))
+
+    def evidence(self, ratios: np.ndarray) -> np.ndarray:
+        """Zero at a positive floor, and less the whole margin at any threshold. It rises strictly with the ratio."""
+        floor = max(self.floor, 0.0)
+        margin = max(self.margin, floor)
+        return ratios - np.interp(ratios, [floor + _TRUSTED, margin + LOWEST_THRESHOLD], [floor, margin])
 
     @property
     def lowest_supported_rate(self) -> float:
@@ -61,11 +59,20 @@ class Calibration:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Calibration:
-        curves = {}
-        for condition, curve in fields["curves"].items():
-            corrected = _CORRECTED_MARGINS.get((fields["model_id"], condition, curve["impostor_trials"]))
-            curves[condition] = Curve(**{**curve, "margin": corrected} if corrected else curve)
-        return cls(**{**fields, "curves": curves})
+        return cls(**{**fields, "curves": {name: Curve(**curve) for name, curve in fields["curves"].items()}})
+
+
+def read(trials: Trials, calibration: Calibration | None) -> Trials:
+    """The comparisons with their evidence."""
+    ratios, evidence, floors, rates = np.full((4, *trials.scores.shape), np.nan)
+    for condition, curve in calibration.curves.items() if calibration else ():
+        if (pairs := trials.conditions == condition).any():
+            ratios[pairs] = curve.llr(trials.scores[pairs], trials.qualities[pairs])
+            evidence[pairs] = curve.evidence(ratios[pairs])
+            floors[pairs], rates[pairs] = min(curve.floor, 0.0), curve.lowest_supported_rate
+    name, weight = (calibration.name, calibration.weight) if calibration else (None, 0.0)
+    measured = trials.scores, trials.qualities, trials.conditions, trials.genuine
+    return Trials(*measured, ratios, evidence, floors, weight, rates, name)
 
 
 def fit_calibration(groups: Sequence[Trials], model: Model, name: str, caution: float = 0.0) -> Calibration:
@@ -121,7 +128,7 @@ def floor_for(curve: Curve, trials: Trials, impostors_above: float) -> float:
 
 
 def _floor(curve: Curve, trials: Trials, modality: Modality) -> float:
-    if modality in _LENIENT:
+    if (veto := modality.declaration.veto) is None:  # a strict floor would turn away people whom the others know
         llr = curve.llr(trials.scores, trials.qualities)
         return min(-np.log(100), float(np.quantile(llr[trials.genuine], _GENUINE_BELOW_LENIENT_FLOOR)))
-    return floor_for(curve, trials, _IMPOSTORS_ABOVE_FLOOR)
+    return floor_for(curve, trials, 1 - veto)

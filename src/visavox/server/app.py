@@ -16,10 +16,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from visavox.core import GalleryError, InputError, UnknownPersonError
 from visavox.gallery.gallery import Gallery
-from visavox.server.desk import Desk
 from visavox.server.guard import Access, Guard, Limits
 from visavox.server.metrics import Metrics
 from visavox.server.routes import api
+from visavox.server.service import Service
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -28,13 +28,13 @@ _STATUS = {UnknownPersonError: 404, GalleryError: 503, InputError: 422}
 
 
 def create_app(gallery: Gallery, access: Access, limits: Limits) -> FastAPI:
-    desk, metrics = Desk(gallery), Metrics()
-    desk.warm_up()
+    service, metrics = Service(gallery), Metrics()
+    service.warm_up()
     app = FastAPI(
         title="Visavox",
         version=version("visavox"),
         summary="Recognise people from 3D face shape, voice and 3D lip motion.",
-        lifespan=lambda _: _keeping_audit(desk),
+        lifespan=lambda _: _keeping_audit(service),
         exception_handlers={InputError: _refuse_input, RequestValidationError: _refuse_request},
         docs_url=None,  # FastAPI's own pages load scripts from other hosts
         redoc_url=None,
@@ -42,7 +42,7 @@ def create_app(gallery: Gallery, access: Access, limits: Limits) -> FastAPI:
         # An OpenTelemetry set-up meant for other programs would otherwise export URLs, and so names.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
-    app.include_router(api(desk, metrics))
+    app.include_router(api(service, metrics))
     for suffix, kind in _PAGE_TYPES.items():  # Windows takes these from its registry, where scripts may be plain text
         mimetypes.add_type(kind, suffix)
     app.mount("/page", StaticFiles(directory=_PAGE))
@@ -58,7 +58,7 @@ def create_app(gallery: Gallery, access: Access, limits: Limits) -> FastAPI:
     @app.get("/healthz", openapi_extra={"security": []})
     def healthz() -> dict[str, str]:
         """Answers while the gallery can be read. Needs no token."""
-        gallery.check_models({})
+        gallery.describe()
         return {"status": "ok"}
 
     @app.get("/metrics", response_class=Response)
@@ -73,16 +73,16 @@ def create_app(gallery: Gallery, access: Access, limits: Limits) -> FastAPI:
 
 
 @asynccontextmanager
-async def _keeping_audit(desk: Desk) -> AsyncIterator[None]:
+async def _keeping_audit(service: Service) -> AsyncIterator[None]:
     async def keep() -> None:
         while True:
             await asyncio.sleep(_AUDIT_DELAY_S)
-            await desk.run(desk.log_matches)
+            await service.run(service.log_matches)
 
     keeping = asyncio.create_task(keep())
     yield
     keeping.cancel()
-    desk.close()
+    service.close()
 
 
 def _declare_token(description: dict[str, Any]) -> None:

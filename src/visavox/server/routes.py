@@ -7,9 +7,9 @@ from fastapi import APIRouter, File, Path, Query, Request, UploadFile
 from fastapi.responses import JSONResponse
 
 from visavox.core import Decision, Enrolment
-from visavox.server.desk import Desk
 from visavox.server.guard import Role
 from visavox.server.metrics import Metrics
+from visavox.server.service import Service
 
 Files = Annotated[list[UploadFile], File(description="Scans, recordings, lip tracks or videos, in any mix.")]
 Name = Annotated[str, Path(description="The person's name, percent-encoded.")]
@@ -33,15 +33,15 @@ _PROBLEMS = {
 }
 
 
-def api(desk: Desk, metrics: Metrics) -> APIRouter:
+def api(service: Service, metrics: Metrics) -> APIRouter:
     problems: dict[int | str, Any] = {code: {"model": Problem, "description": why} for code, why in _PROBLEMS.items()}
     router = APIRouter(prefix="/v1", responses=problems)
 
     async def answer(request: Request, files: Files, claim: str | None, top: int, drawn: bool) -> JSONResponse:
         if request.scope["role"] == Role.KIOSK:
-            decision = await desk.run(desk.kiosk_query, files, claim)
+            decision = await service.run(service.kiosk_query, files, claim)
         else:
-            decision = await desk.run(desk.query, files, claim, top, drawn)
+            decision = await service.run(service.query, files, claim, top, drawn)
         metrics.decisions.labels(decision["outcome"]).inc()
         return JSONResponse(decision)
 
@@ -63,30 +63,30 @@ def api(desk: Desk, metrics: Metrics) -> APIRouter:
     @router.post("/people/{name:path}", response_model=Enrolment)
     async def enroll(name: Name, files: Files) -> JSONResponse:
         """Add a person, or more captures of one. All the files are stored, or none."""
-        return JSONResponse(await desk.run(desk.enroll, name, files))
+        return JSONResponse(await service.run(service.enroll, name, files))
 
     @router.delete("/people/{name:path}")
     async def remove(name: Name) -> dict[str, str]:
         """Erase a person, from the audit log too."""
-        await desk.run(desk.log_matches)  # or a namesake enrolled next could inherit them
-        await desk.run(desk.gallery.remove, name)
+        await service.run(service.log_matches)  # or a namesake enrolled next could inherit them
+        await service.run(service.gallery.remove, name)
         return {"removed": name}
 
     @router.get("/people")
     async def people() -> list[str]:
         """The names of everyone enrolled."""
-        return await desk.run(desk.gallery.people)
+        return await service.run(service.gallery.people)
 
     @router.get("/gallery")
     async def gallery() -> dict[str, Any]:
         """The models, calibration and false-match rates, and each person's number of samples."""
-        return await desk.run(lambda: desk.gallery.describe() | {"people": desk.gallery.sample_counts()})
+        return await service.run(lambda: service.gallery.describe() | {"people": service.gallery.sample_counts()})
 
     @router.get("/audit")
-    async def audit(latest: Annotated[int, Query(ge=1, le=100_000)] = 1000) -> list[dict[str, str | None]]:
+    async def audit(latest: Annotated[int, Query(ge=1, le=100_000)] = 1000) -> list[dict[str, Any]]:
         """Who was enrolled, removed or matched, and when; oldest first."""
-        await desk.run(desk.log_matches)
-        return [entry._asdict() for entry in await desk.run(desk.gallery.audit, latest)]
+        await service.run(service.log_matches)
+        return [entry._asdict() for entry in await service.run(service.gallery.audit, latest)]
 
     @router.get("/role")
     async def role(request: Request) -> dict[str, Role]:

@@ -1,6 +1,9 @@
-"""A gallery's SQLite file. All SQL lives here, and nothing here needs NumPy."""
+"""Where a gallery is kept. All SQL lives here, and nothing here needs NumPy."""
 
 from visavox.store.database import Database
-from visavox.store.transaction import AuditEntry, Packed, Transaction
+from visavox.store.log import AuditEntry
+from visavox.store.models import ModelRow
+from visavox.store.samples import Packed, Sample
+from visavox.store.transaction import Transaction
 
-__all__ = ["AuditEntry", "Database", "Packed", "Transaction"]
+__all__ = ["AuditEntry", "Database", "ModelRow", "Packed", "Sample", "Transaction"]

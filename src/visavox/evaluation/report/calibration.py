@@ -25,8 +25,10 @@ def before_and_after(result: Recalibration) -> Table:
 def statements(result: Recalibration) -> Iterator[str]:
     for modality, conditions in result.fitted.items():
         yield from (_support(result, modality, condition) for condition in conditions)
-    for modality, conditions in result.too_small.items():
-        yield f"{modality} ({', '.join(conditions)}): too few trials, so it stays as it was."
+    for needs in result.too_small.values():
+        yield from (f"{need}. Until then it stays as it was." for need in needs.values())
+    for modality, fault in result.rejected.items():
+        yield f"The new {modality} calibration was not kept, as {fault}."
     if lips := result.calibrations.get(Modality.LIPS):
         yield (
             f"Beside other evidence, lips count with a weight of {lips.weight:.2f}."
@@ -43,10 +45,11 @@ def to_json(result: Recalibration) -> dict[str, Any]:
     }
     return {
         "people": result.people,
-        "before": {name: asdict(standing) for name, standing in result.before.items()},
-        "after": {name: asdict(standing) for name, standing in result.after.items()},
+        "before": {name: asdict(accuracy) for name, accuracy in result.before.items()},
+        "after": {name: asdict(accuracy) for name, accuracy in result.after.items()},
         "lowest_supported_rate": supported,
-        "too_small": result.too_small,
+        "too_small": {modality: list(needs) for modality, needs in result.too_small.items()},
+        "rejected": result.rejected,
         "weights": {modality: calibration.weight for modality, calibration in result.calibrations.items()},
         "notes": list(statements(result)),
         "problems": [asdict(problem) for problem in result.problems],

@@ -6,10 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from visavox.core.spreadsheets import guard
 from visavox.scoring.metrics import Rate
 
 _NO_VALUE = "\N{EN DASH}"
-_GUARDED = ("=", "+", "-", "@", "\t", "\r", "'", "#", "`")  # a formula, our own guard, or a comment
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -103,15 +103,6 @@ class Table:
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
-
-
-def guard(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name such as =1+1."""
-    return f"'{text}" if text.startswith(_GUARDED) else text
-
-
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and text[1:].startswith(_GUARDED) else text
 
 
 def _as_quantity(cell: Cell) -> Quantity:

@@ -1,36 +1,36 @@
 """The work behind the routes. It runs on threads, off the event loop."""
 
 import asyncio
+import base64
+import io
 import logging
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from fastapi import UploadFile
+from PIL import Image
 
-from visavox import media
-from visavox.core import Decision, GalleryError, Modality, Outcome, UnknownPersonError
+from visavox.core import Decision, Family, GalleryError, Outcome, Template, UnknownPersonError
 from visavox.datasets.workers import core_count
 from visavox.demo import faces, lips, voices
-from visavox.engine.deciding import decide
-from visavox.engine.recogniser import Extraction
+from visavox.engine.extraction import Extraction
+from visavox.engine.pictures import pictures
 from visavox.engine.roster import Roster
-from visavox.face.picture import template_image
 from visavox.gallery.gallery import Gallery
-from visavox.server.pictures import pictures
 from visavox.server.uploads import saved
 
 Result = TypeVar("Result")
 
 
-class Desk:
+class Service:
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
         self._threads = ThreadPoolExecutor(core_count(), "visavox")
-        self._unlogged: deque[tuple[str, float]] = deque(maxlen=100_000)
+        self._unlogged: deque[tuple[str, str, None]] = deque(maxlen=100_000)
         self._logging = threading.Lock()
 
     async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
@@ -38,13 +38,14 @@ class Desk:
 
     def warm_up(self) -> None:
         """Load every model and kernel, and the gallery's vectors, so that the first caller does not wait."""
-        extractions = self.gallery.extract([faces.scan(0), voices.speech(0), lips.track(0)])
+        extractions = self.gallery.extract([faces.scan(0), voices.speech(0), lips.track(0)], keep_samples=True)
         recogniser = self.gallery.recogniser
+        for model in recogniser.held:
+            model.matcher()
         probe = recogniser.pool(extractions)
-        recogniser.compare(probe, Roster.of({"": probe}))
-        if face := probe.get(Modality.FACE):
-            template_image(face, face)
-        self.gallery.decide(extractions)
+        recogniser.evidence(probe, Roster.of({"": probe}))
+        pictures(extractions, probe.get)
+        self.gallery.identify(extractions)
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -56,11 +57,9 @@ class Desk:
 
     def query(self, uploads: Sequence[UploadFile], claim: str | None, top: int, drawn: bool) -> dict[str, Any]:
         with saved(uploads) as paths:
-            captures = [media.read(path) for path in paths] if drawn else []
-            extractions = self.gallery.extract(captures or paths)
+            extractions = self.gallery.extract(paths, keep_samples=drawn)
         decision = self._decide(extractions, claim, top)
-        extra = {"pictures": pictures(self.gallery, decision, captures, extractions)} if drawn else {}
-        return decision.to_json() | extra
+        return decision.to_json() | ({"pictures": self._pictures(decision, extractions)} if drawn else {})
 
     def kiosk_query(self, uploads: Sequence[UploadFile], claim: str | None) -> dict[str, Any]:
         """Nothing that guides an impostor: no scores, not which modality failed, nor whether a name is enrolled."""
@@ -69,8 +68,8 @@ class Desk:
         try:
             full = self._decide(extractions, claim, 1)
         except UnknownPersonError:
-            settings = self.gallery.settings
-            full = decide(self.gallery.recogniser, extractions, Roster.of({}), settings.verify_rate, settings.required)
+            question = self.gallery.settings.question(verifying=True)
+            full, _ = self.gallery.recogniser.recognise(extractions, Roster.of({}), question)
         reason = "No match was found." if full.outcome == Outcome.NO_MATCH else full.reason
         return Decision(full.outcome, full.person, reason, set_aside=full.set_aside).to_json()
 
@@ -80,13 +79,28 @@ class Desk:
             batch = [self._unlogged.popleft() for _ in range(len(self._unlogged))]
             try:
                 if batch:
-                    self.gallery.record_matches(batch)
+                    self.gallery.record_decisions(batch)
             except GalleryError as error:
                 self._unlogged.extendleft(reversed(batch))
                 logging.getLogger("visavox").error("The audit log is behind: %s", error)
 
     def _decide(self, extractions: Sequence[Extraction], claim: str | None, top: int) -> Decision:
-        decision = self.gallery.decide(extractions, claim, top)
+        decision = self.gallery.identify(extractions, top) if claim is None else self.gallery.verify(claim, extractions)
         if decision.person:
-            self._unlogged.append((decision.person, time.time()))
+            self._unlogged.append((decision.outcome, decision.person, None))
         return decision
+
+    def _pictures(self, decision: Decision, extractions: Sequence[Extraction]) -> dict[str, Any]:
+        def reference(family: Family) -> Template | None:
+            with suppress(UnknownPersonError, IndexError):  # removed meanwhile, or enrolled without this modality
+                return self.gallery.templates(decision.candidates[0].person, family)[0]
+            return None
+
+        drawn = pictures(extractions, reference)
+        return {name: _data_url(each) if isinstance(each, Image.Image) else each for name, each in drawn.items()}
+
+
+def _data_url(image: Image.Image) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -1,0 +1,25 @@
+"""What one capture gives."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from visavox.core import Family, Modality, SetAside, Template
+
+
+@dataclass(frozen=True)
+class Extraction:
+    source: str  # the file's name alone, so that a path and an upload of one file give the same answer
+    templates: Mapping[Family, Template]
+    set_aside: tuple[SetAside, ...] = ()
+    skipped: tuple[Modality, ...] = ()  # it could feed these too, but they would not have counted
+    samples: Mapping[Modality, Any] = field(default_factory=dict)  # what the matchers read, if asked for
+    file_digest: str | None = None  # lets an interrupted batch skip the files that it finished
+
+
+def modalities_in(extractions: Iterable[Extraction]) -> set[Modality]:
+    return {family.modality for extraction in extractions for family in extraction.templates}
+
+
+def set_aside_in(extractions: Iterable[Extraction]) -> list[SetAside]:
+    return [each for extraction in extractions for each in extraction.set_aside]
