@@ -38,4 +38,11 @@ STATEMENTS = (
     f"CREATE TABLE events ({_NUMBER}, time REAL NOT NULL, action TEXT NOT NULL, person_id INTEGER, key TEXT)",
     "CREATE INDEX events_by_time ON events (time)",
     "CREATE INDEX events_by_person ON events (person_id)",
+    # The service's keys, with a hash of each token, and the challenges that are yet to be answered.
+    "CREATE TABLE keys (name TEXT PRIMARY KEY, role TEXT NOT NULL, digest TEXT NOT NULL UNIQUE, time REAL NOT NULL)",
+    "CREATE TABLE challenges (id TEXT PRIMARY KEY, key TEXT NOT NULL, phrase TEXT NOT NULL, time REAL NOT NULL)",
+    "CREATE INDEX challenges_by_key ON challenges (key, time)",
+    # A key's recent failures: in all, and on each claimed name, of which only its bucket is kept.
+    "CREATE TABLE failures (key TEXT NOT NULL, claim INTEGER NOT NULL, number INTEGER NOT NULL, time REAL NOT NULL,"
+    " PRIMARY KEY (key, claim))",
 )

@@ -5,6 +5,7 @@ import sqlite3
 from typing import Any
 
 from visavox.core import Modality
+from visavox.store.access import Access
 from visavox.store.log import Log
 from visavox.store.models import Models
 from visavox.store.people import People
@@ -17,6 +18,7 @@ class Transaction(Queries):
         super().__init__(connection)
         self.models, self.people = Models(connection), People(connection)
         self.samples, self.log = Samples(connection), Log(connection)
+        self.access = Access(connection)
 
     def sample_counts(self) -> dict[str, dict[Modality, int]]:
         """Everyone's number of samples by modality, in order of name."""
