@@ -1,17 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where the newest release of a library has no wheel, as on an Intel Mac, an older one that has will do.
+INSTALL := $(BIN)/python -m pip install --quiet --prefer-binary --editable
 
 .PHONY: demo test bench models
 
-demo: .venv/has-serve,video
+demo: .venv/has-serve .venv/tried-video
 	$(BIN)/visavox demo
 
+test: export OMP_NUM_THREADS = 1
 test: .venv/has-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/all.py
@@ -24,5 +27,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(INSTALL) ".[$*]"
+	touch $@
+
+.venv/tried-video: .venv/has-serve
+	$(INSTALL) ".[video]" || echo "The video extra cannot be installed here. All works but following lips in video."
 	touch $@

@@ -41,6 +41,31 @@ def test_video_is_scaled_by_the_eyes_in_every_frame(talking_face):
     assert in_millimetres(LipTrack(leaning_in, source="video"))[0] == pytest.approx(lattice(points), abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    "factors",
+    [1 / np.array([640, 360, 640]), 1 / np.array([640, 480, 640]), [1, 16 / 9, 1], [1, 9 / 16, 1], [1, 1, 1 / 640]],
+    ids=["normalised 16:9", "normalised 4:3", "all by the width", "upright picture", "z left as it was"],
+)
+def test_stretched_landmarks_are_set_aside(talking_face, factors):
+    pixels = talking_face(478) * [1, -1, -1] + [300, 220, 0]
+    assert in_millimetres(LipTrack(pixels))[1] is not None
+    with pytest.raises(UnusableCaptureError, match=r"stretched.*picture's width"):
+        in_millimetres(LipTrack(pixels * factors))
+
+
+@pytest.mark.parametrize("centre", [(0, 0, 0), (0.1, 0.1, 0.6)])
+def test_metres_are_not_taken_for_normalised_units(talking_face, centre):
+    points = talking_face(478)
+    assert in_millimetres(LipTrack(points / 1000 + centre))[0] == pytest.approx(
+        lattice(points) + 1000 * np.array(centre), abs=0.01
+    )
+
+
+def test_crowded_timestamps_are_blamed(talking_face):
+    with pytest.raises(UnusableCaptureError, match="timestamps crowd 60 frames"):
+        speaking_windows(LipTrack(talking_face(68), np.arange(60) / 1000))
+
+
 def test_a_face_with_only_its_lips_filled_in_is_read_as_lips(talking_face):
     points = talking_face(68)
     points[:, :48] = 0

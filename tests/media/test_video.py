@@ -8,6 +8,8 @@ from scipy.ndimage import map_coordinates
 
 from visavox import media
 from visavox.core import Audio, Modality, UnusableCaptureError
+from visavox.lips.layouts import in_millimetres
+from visavox.lips.posture import correct_posture
 from visavox.media.tracks import read_track
 from visavox.media.video.pictures import pictures
 from visavox.media.video.warping import warp
@@ -78,6 +80,13 @@ def test_a_real_clip_feeds_voice_and_lips(shared, landmark_model):
 def test_a_rotation_tag_gives_the_plain_track(video, talking, plain, rotation):
     track = read_track(video([image.rotate(-rotation, expand=True) for image in talking[:10]], rotation=rotation))
     assert np.abs(track.points - plain.points).mean() < 0.3
+
+
+@pytest.mark.parametrize("rotation", [90, 180])
+def test_a_turned_video_with_no_tag_gives_the_plain_lips(video, talking, plain, rotation):
+    track = read_track(video([image.rotate(rotation, expand=True) for image in talking[:10]]))
+    turned, upright = (correct_posture(*in_millimetres(each)) for each in (track, plain))
+    assert np.abs(turned - upright).mean() < 0.2
 
 
 def test_non_square_pixels_give_the_plain_track(video, talking, plain):

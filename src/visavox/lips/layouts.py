@@ -18,6 +18,8 @@ _EYE_SPAN_MM = 90.0  # between an adult's outer eye corners
 _MOUTH_WIDTH_MM = 50.0
 _PLAUSIBLE_WIDTH_MM = (25.0, 100.0)
 _PLAUSIBLE_EYE_SPAN = (0.8, 4.0)  # in mouth widths
+_NOSE_LENGTH, _LEAST_NOSE_DEPTH = (0.39, 0.74), 0.04  # in eye spans; MediaPipe gives 0.46 to 0.64, and about 0.19
+_TO_PIXELS = "multiply x and z by the picture's width, and y by its height"
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,33 @@ def in_millimetres(track: LipTrack) -> tuple[np.ndarray, np.ndarray | None]:
     if width == 0:
         raise UnusableCaptureError("the landmarks do not form a mouth")
     layout = LAYOUTS.get(points.shape[1])
+    from_picture = track.source == "video" or (layout is not None and not layout.metric)
+    if from_picture and _are_normalised(lips, width):
+        raise UnusableCaptureError(f"the landmarks are normalised from 0 to 1, and so stretched: {_TO_PIXELS}")
     if layout is not None:
         rigid = points[:, layout.rigid].astype(np.float32)
         eye_span = np.linalg.norm(rigid[:, :1] - rigid[:, 1:2], axis=2, keepdims=True)  # (frames, 1, 1)
         if _PLAUSIBLE_EYE_SPAN[0] < np.median(eye_span) / width < _PLAUSIBLE_EYE_SPAN[1] and eye_span.all():
+            if layout is _MEDIAPIPE and not _in_proportion(rigid / eye_span):
+                raise UnusableCaptureError(f"the landmarks are stretched or flat: if normalised, {_TO_PIXELS}")
             # A picture has no size of its own, and its scale changes as the speaker leans in.
-            metric = layout.metric and track.source != "video"
-            scale = _mm_per_unit(width) if metric else _EYE_SPAN_MM / eye_span
+            scale = _EYE_SPAN_MM / eye_span if from_picture else _mm_per_unit(width)
             return lips * scale, rigid * scale
     return lips * _mm_per_unit(width), None
+
+
+def _are_normalised(lips: np.ndarray, width: float) -> bool:
+    """The picture's shape is then lost, and faces differ too much to tell a square one from 4:3."""
+    mouth = np.median(lips[:, :: COLUMNS - 1], axis=0)
+    return bool(((mouth[:, :2] > 0) & (mouth[:, :2] < 1)).all() and np.abs(mouth[:, 2]).max() < 3 * width)
+
+
+def _in_proportion(rigid: np.ndarray) -> bool:
+    """Of rigid points (frames, 7, 3) in eye spans."""
+    right_eye, left_eye, _, _, bridge, tip, base = rigid.transpose(1, 0, 2)
+    length = np.median(np.linalg.norm(bridge - base, axis=1))
+    depth = np.median(np.abs(np.vecdot(np.cross(left_eye - right_eye, base - right_eye), tip - base))) / length
+    return bool(_NOSE_LENGTH[0] < length < _NOSE_LENGTH[1] and depth > _LEAST_NOSE_DEPTH)
 
 
 def _mm_per_unit(mouth_width: float) -> float:

@@ -21,6 +21,7 @@ LANDMARKER = PinnedFile(
 FILES = (LANDMARKER,)
 
 MARGIN = 1.5  # a crop's side over the face's
+_SURELY_UPRIGHT = 1.7  # the detector's logit: about 2.5 for a face, and up to 1.3 for one upside down
 _EYE_CORNERS = [33, 263]
 _DETECTOR_PIXELS, _LANDMARK_PIXELS = 128, 256
 
@@ -68,6 +69,17 @@ class Networks:
             if size > 0 and not any(same_face(face, other) for other in faces):
                 faces.append(face)
         return faces
+
+    def upright(self, picture: Picture, crop: Square) -> Square:
+        """The crop, or a new one if the detector is surer of the face turned. Landmarks fit it upside down too."""
+
+        def sureness(window: Square) -> float:
+            return float(self._detector.run(picture, window)[1].max())
+
+        windows = [Square(crop.centre, 1.3 * crop.side * 1j**quarters) for quarters in range(4)]
+        if sureness(windows[0]) > _SURELY_UPRIGHT or (best := max(windows, key=sureness)) is windows[0]:
+            return crop
+        return next(iter(self.detect(picture, best)), crop)
 
     def face_in(self, picture: Picture, crop: Square) -> Face | None:
         points, presence_logit, _ = self._landmarker.run(picture, crop)

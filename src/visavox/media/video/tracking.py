@@ -56,9 +56,9 @@ class _Tracker:
         earlier, self._faces = self._faces, []
         for face in earlier:
             self._admit(self._networks.face_in(picture, face.crop))
-        for window in self._windows_due(picture):
-            for crop in self._networks.detect(picture, window):
-                self._try_new(picture, crop)
+        self._search(picture, windows := self._windows_due(picture))
+        if not self._faces and not self._last_seen:  # the camera may hang upside down
+            self._search(picture, [Square(window.centre, -window.side) for window in windows])
         self._faces = [self._faces[index] for index in subjects([_box(face) for face in self._faces], picture.size)]
         self._crowded_frames = self._crowded_frames + 1 if len(self._faces) > 1 else 0
         if self._crowded_frames >= _FRAMES_TO_CONFIRM:
@@ -79,8 +79,13 @@ class _Tracker:
         lost = [Square(self._last_seen.centre, 1.5 * self._last_seen.side)] if self._last_seen else []
         return ([] if self._faces else lost) + [windows[turn % len(windows)] for turn in range(first, int(self._turn))]
 
+    def _search(self, picture: Picture, windows: list[Square]) -> None:
+        for crop in (crop for window in windows for crop in self._networks.detect(picture, window)):
+            if len(self._faces) < _MOST_FACES and self._is_new(crop):
+                self._try_new(picture, crop)
+
     def _try_new(self, picture: Picture, crop: Square) -> None:
-        if len(self._faces) < _MOST_FACES and self._is_new(crop) and (rough := self._networks.face_in(picture, crop)):
+        if rough := self._networks.face_in(picture, self._networks.upright(picture, crop)):
             # The detector's box is loose, and would make this frame differ from the next.
             self._admit(self._networks.face_in(picture, rough.crop))
 
