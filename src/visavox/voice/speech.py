@@ -82,6 +82,11 @@ def find_speech(audio: Audio, window: str = "hamming", detector: Detector | None
     return speech
 
 
+def sounding_frames(audio: Audio) -> np.ndarray:
+    """The frames that stand out from the background, be they speech or not."""
+    return find_speech(audio, detector=lambda samples, frames: np.ones(len(frames), bool)).frames
+
+
 def _normalised(audio: Audio) -> np.ndarray:
     samples = audio.samples
     if audio.rate != RATE_HZ or samples.ndim != 1:
