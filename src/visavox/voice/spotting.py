@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -25,13 +26,15 @@ def find_words(audio: Audio, words: Sequence[str]) -> slice:
     recogniser, places = moonshine(), _without_pauses(audio)
     states = recogniser.states(audio.samples[places])
 
-    def costs(start: int, stop: int | None = None) -> np.ndarray:
+    pauses, end = np.flatnonzero(np.diff(places) > 1) // STATE_SAMPLES, len(states)
+
+    @cache
+    def costs(start: int, stop: int) -> np.ndarray:
         return np.minimum(recogniser.costs(states[start:stop], words), _MOST_A_WORD)
 
-    pauses, end = np.flatnonzero(np.diff(places) > 1) // STATE_SAMPLES, len(states)
-    start, cost = _first_start(costs, pauses, end, len(words))
-    start += _spare(lambda cut: costs(start + cut).sum() > cost + _MISSED, pauses - start, end - start)
-    stop = end - _spare(lambda cut: costs(start, -cut).sum() > cost + _MISSED, end - pauses, end - start)
+    first = _first_start(lambda start: costs(start, end), pauses, end, len(words))
+    start = first + _spare(lambda cut: costs(first + cut, end).sum(), pauses - first, end - first)
+    stop = end - _spare(lambda cut: costs(start, end - cut).sum(), end - pauses, end - start)
     if (stop - start) * STATE_SAMPLES / RATE_HZ > _SLOWEST_WORD_S * (len(words) + 0.5):
         raise UnusableCaptureError("the phrase was not said on its own")
     return slice(places[start * STATE_SAMPLES], places[-1 - (end - stop) * STATE_SAMPLES] + 1)
@@ -51,22 +54,27 @@ def _without_pauses(audio: Audio) -> np.ndarray:
     return np.flatnonzero(np.repeat(near, HOP_SAMPLES)[: len(audio.samples)])
 
 
-def _first_start(costs: Callable[[int], np.ndarray], pauses: np.ndarray, states: int, words: int) -> tuple[int, float]:
-    """The beginning, or else the end of a pause, from which the words are heard; and their cost."""
+def _first_start(costs: Callable[[int], np.ndarray], pauses: np.ndarray, states: int, words: int) -> int:
+    """The beginning, or else the end of a pause, from which the words are heard."""
     for start in [0, *pauses[pauses < states - _STEP * words][: _MOST_STARTS - 1]]:
         if (each := costs(start)).sum() <= allowance(words):
-            return start, each.sum()
+            return start
         if each[0] < _LOST:
             break
     raise UnusableCaptureError("the phrase was not said")
 
 
-def _spare(reaches_words: Callable[[int], bool], pauses: np.ndarray, states: int) -> int:
+def _spare(cost_without: Callable[[int], float], pauses: np.ndarray, states: int) -> int:
     """How many states can be cut from one end, with the pauses counted from that end.
 
     The encoder hears a little ahead and behind. So a short cut proves nothing, and a long one falls back to a pause.
     """
-    cuts = range(2 * _STEP, states - _STEP, _STEP)
+    cuts, seen = range(2 * _STEP, states - _STEP, _STEP), [cost_without(0)]
+
+    def reaches_words(cut: int) -> bool:
+        seen.append(cost_without(cut))
+        return seen[-1] > min(seen) + _MISSED  # other speech raises the cost too, until it is cut
+
     if not cuts or reaches_words(cuts[0]):
         return 0
     cut = cuts[bisect_left(cuts, True, 1, key=reaches_words) - 1]
