@@ -21,7 +21,10 @@ from visavox.cli.options import (
 from visavox.cli.output import Exit, print_json, printable, progress_bar
 from visavox.core import Decision, InputError
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Scans, recordings, lip tracks or videos.")]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Videos, photos, recordings, scans or lip tracks.")
+]
+Phrase = Annotated[str | None, typer.Option(metavar="WORDS", help="Match only someone who is saying these words.")]
 
 
 def enroll(
@@ -51,18 +54,25 @@ def enroll(
 def identify(
     files: Files,
     top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = 5,
+    phrase: Phrase = None,
     gallery: GalleryOption = DEFAULT_GALLERY,
     as_json: JsonOption = False,
 ) -> None:
     """Say who, of everyone enrolled, this is."""
     with visavox.Gallery(gallery, create=False) as opened:
-        _conclude(opened.identify(files, top), as_json)
+        _conclude(opened.identify(files, top, phrase=phrase), as_json)
 
 
-def verify(name: str, files: Files, gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:
+def verify(
+    name: str,
+    files: Files,
+    phrase: Phrase = None,
+    gallery: GalleryOption = DEFAULT_GALLERY,
+    as_json: JsonOption = False,
+) -> None:
     """Say whether this is the named person."""
     with visavox.Gallery(gallery, create=False) as opened:
-        _conclude(opened.verify(name, files), as_json)
+        _conclude(opened.verify(name, files, phrase=phrase), as_json)
 
 
 def compare(

@@ -46,6 +46,8 @@ class Declaration:
     """Modalities that see the same thing are not added together: the strongest of them counts."""
     sensors: Mapping[type, str] | None = None
     """Given if conditions are sensors, whose captures are pooled apart. It names that of each converted medium."""
+    challenge: str | None = None
+    """What gives the part of a sample that shows a phrase being said, from both, or raises `UnusableCaptureError`."""
     picture: str | None = None
     """What draws it: (sample, its template, the best candidate's template or None) to images or JSON, by name."""
 

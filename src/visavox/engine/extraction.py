@@ -14,6 +14,7 @@ class Extraction:
     set_aside: tuple[SetAside, ...] = ()
     skipped: tuple[Modality, ...] = ()  # it could feed these too, but they would not have counted
     samples: Mapping[Modality, Any] = field(default_factory=dict)  # what the matchers read, if asked for
+    phrase: str | None = None  # what it was checked against
     file_digest: str | None = None  # lets an interrupted batch skip the files that it finished
 
 

@@ -17,12 +17,13 @@ from visavox.core import (
     Modality,
     Model,
     ModelUnavailableError,
+    Outcome,
     SetAside,
     Template,
     UnusableCaptureError,
 )
 from visavox.core.model_files import downloads
-from visavox.engine import checks
+from visavox.engine import challenge, checks
 from visavox.engine.blas import one_blas_thread
 from visavox.engine.explanation import explain
 from visavox.engine.extraction import Extraction
@@ -51,13 +52,15 @@ class Recogniser:
     @one_blas_thread()
     def recognise(self, sources: Iterable[Source], roster: Roster, question: Question) -> tuple[Decision, Compared]:
         """The decision, and the comparisons that it rests on."""
-        extractions = [self.extract(source) for source in sources]
+        extractions = [self.extract(source, phrase=question.phrase) for source in sources]
         objection = checks.objection(extractions, question.required, self.evidence)
         probe = self.pool(extractions)
         needed = threshold(question.rate / max(1, len(roster.names)))
         candidates = self.shortlist(probe, roster, max(SHORTLIST, question.top))
         compared = self.calibrate(self.compare(probe, candidates))
         verdict = objection or (judge(compared, needed, question.required) if compared else None)
+        if verdict and verdict.outcome == Outcome.MATCH and question.phrase is not None:
+            verdict = challenge.unanswered(compared, candidates) or verdict
         return explain(verdict, compared, candidates.names, needed, question.top, extractions), compared
 
     @one_blas_thread()
@@ -65,6 +68,8 @@ class Recogniser:
         self,
         source: Source,
         modalities: Collection[Modality] = tuple(Modality),
+        *,
+        phrase: str | None = None,
         thrifty: bool = False,
         keep_samples: bool = False,
     ) -> Extraction:
@@ -73,7 +78,7 @@ class Recogniser:
         If `thrifty`, a modality that cannot count is skipped when another has something to go on.
         """
         if isinstance(source, Extraction):
-            return source
+            return challenge.vouched_for(source, phrase)
         medium, path = media.read(source), media.name_of(source)
         name, templates, set_aside, skipped, samples = PurePath(path).name, dict[Family, Template](), [], [], {}
         for modality in (each for each in modalities if type(medium) in each.declaration.takes):
@@ -83,14 +88,16 @@ class Recogniser:
                     if thrifty and templates and not _may_count(models, medium):
                         skipped.append(modality)
                         continue
-                    samples[modality] = sample = modality.declaration.sample(medium)
+                    samples[modality] = modality.declaration.sample(medium)
+                    sample = challenge.live_part(modality, samples[modality], phrase)
                     made = {model.id: model.matcher().extract(sample) for model in models}
                 templates |= {Family.of(modality, model_id, each.condition): each for model_id, each in made.items()}
             except UnusableCaptureError as error:
                 set_aside.append(SetAside(name, modality, str(error)))
             except ModelUnavailableError as error:
                 set_aside.append(SetAside(name, modality, error.cause))
-        return Extraction(name, templates, tuple(set_aside), tuple(skipped), samples if keep_samples else {})
+        kept = samples if keep_samples else {}
+        return challenge.vouched_for(Extraction(name, templates, (*set_aside,), (*skipped,), kept, phrase), phrase)
 
     @one_blas_thread()
     def pool(self, extractions: Iterable[Extraction]) -> dict[Family, Template]:

@@ -10,10 +10,13 @@ class Question:
     rate: float  # the share of strangers that may match anyone on the roster
     required: tuple[Modality, ...] = ()
     top: int = 5  # candidates to list
+    phrase: str | None = None  # what the person must be saying
 
     def __post_init__(self) -> None:
         if self.top < 1:
             raise InputError("top", "ask for at least one candidate")
+        if self.phrase is not None and Modality.VOICE not in self.required:
+            object.__setattr__(self, "required", (Modality.VOICE, *self.required))
 
 
 @dataclass(frozen=True)
@@ -35,5 +38,5 @@ class Settings:
             raise InputError("audit_days", "the audit log can be kept for more than 0 and up to 36,500 days")
         object.__setattr__(self, "required", tuple(each for each in Modality if each in self.required))
 
-    def question(self, verifying: bool, top: int = 5) -> Question:
-        return Question(self.verify_rate if verifying else self.identify_rate, self.required, top)
+    def question(self, verifying: bool, top: int = 5, phrase: str | None = None) -> Question:
+        return Question(self.verify_rate if verifying else self.identify_rate, self.required, top, phrase)

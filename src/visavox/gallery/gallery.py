@@ -25,6 +25,7 @@ from visavox.core import (
 )
 from visavox.core.names import clean_name, new_name
 from visavox.core.person import Person
+from visavox.engine.challenge import challenged
 from visavox.engine.extraction import Extraction, modalities_in, set_aside_in
 from visavox.engine.models import CalibratedModel, default_model
 from visavox.engine.recogniser import Recogniser, Source
@@ -33,6 +34,7 @@ from visavox.gallery import enrolment, log, models, people, renaming
 from visavox.gallery.models import StoredModels
 from visavox.gallery.rosters import RosterCache, load_roster
 from visavox.gallery.samples import MAX_SAMPLES, add_samples, new_samples, remove_sample, summaries
+from visavox.media import without_companions
 from visavox.scoring.calibration import Calibration
 from visavox.store import AuditEntry, Database, Transaction
 
@@ -113,37 +115,38 @@ class Gallery:
         warnings += enrolment.remarks(extractions)
         return Enrolment(name, added, set_aside_in(extractions), warnings, recognisable)
 
-    def identify(self, sources: Sources, top: int = 5) -> Decision:
-        """Who, of everyone enrolled, is this?"""
-        return self._ask(sources, None, top)
+    def identify(self, sources: Sources, top: int = 5, *, phrase: str | None = None) -> Decision:
+        """Who, of everyone enrolled, is this? With a `phrase`, nobody matches unless they are saying it."""
+        return self._ask(sources, None, top, phrase)
 
-    def verify(self, name: str, sources: Sources) -> Decision:
-        """Is this that person?"""
-        return self._ask(sources, name, 1)
+    def verify(self, name: str, sources: Sources, *, phrase: str | None = None) -> Decision:
+        """Is this that person? With a `phrase`, they do not match unless they are saying it."""
+        return self._ask(sources, name, 1, phrase)
 
-    def extract(self, sources: Sources, enrolling: bool = False, keep_samples: bool = False) -> list[Extraction]:
+    def extract(
+        self, sources: Sources, *, phrase: str | None = None, enrolling: bool = False, keep_samples: bool = False
+    ) -> list[Extraction]:
         """The slow half of an enrolment or a query, which changes nothing. Both take its result as their captures."""
-        listed = _listed(sources)
         with self.database.reading() as transaction:
             recogniser = self.configuration(transaction, enrolling)[0]
-        thrifty = not (enrolling or keep_samples)
-        return [recogniser.extract(source, thrifty=thrifty, keep_samples=keep_samples) for source in listed]
+        return _extracted(recogniser, _listed(sources), phrase, not (enrolling or keep_samples), keep_samples)
 
-    def _ask(self, sources: Sources, claim: str | None, top: int) -> Decision:
+    def _ask(self, sources: Sources, claim: str | None, top: int, phrase: str | None) -> Decision:
         listed = _listed(sources)
         while True:
-            held, extractions = self.recogniser.held, self.extract(listed)
+            reader = self.recogniser
+            extractions = _extracted(reader, listed, phrase)
+            modalities = modalities_in(extractions) | (set() if phrase is None else challenged())
             with self.database.reading() as transaction:
                 recogniser, settings = self.configuration(transaction)
-                if [each.id for each in recogniser.held] != [each.id for each in held]:
+                if [each.id for each in recogniser.held] != [each.id for each in reader.held]:
                     continue  # people may have moved to a model that did not read these captures
                 if claim is None:
-                    roster = self._rosters.current(transaction, modalities_in(extractions))
+                    roster = self._rosters.current(transaction, modalities)
                 else:
-                    roster = load_roster(
-                        transaction, dict([people.find(transaction, claim)]), modalities_in(extractions)
-                    )
-                decision, _ = recogniser.recognise(extractions, roster, settings.question(claim is not None, top))
+                    roster = load_roster(transaction, dict([people.find(transaction, claim)]), modalities)
+                question = settings.question(claim is not None, top, phrase)
+                decision, _ = recogniser.recognise(extractions, roster, question)
                 return replace(decision, identifier=_identifier(transaction, decision.person))
 
     # People
@@ -329,9 +332,19 @@ def _identifier(transaction: Transaction, name: str | None) -> str | None:
     return transaction.people.details([person_id]).get(person_id, {}).get("identifier") if person_id else None
 
 
+def _extracted(
+    recogniser: Recogniser, sources: Sequence[Source], phrase: str | None, thrifty: bool = True, keep: bool = False
+) -> list[Extraction]:
+    if phrase is not None:
+        from visavox.voice.phrase import check_phrase
+
+        check_phrase(phrase)
+    return [recogniser.extract(source, phrase=phrase, thrifty=thrifty, keep_samples=keep) for source in sources]
+
+
 def _listed(sources: Sources) -> list[Source]:
     several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | np.ndarray)
     listed: list[Any] = list(sources) if several else [sources]  # type: ignore[arg-type]
     if not 0 < len(listed) <= MAX_SAMPLES:
         raise InputError("files", f"give 1 to {MAX_SAMPLES} captures")
-    return listed
+    return without_companions(listed)

@@ -12,6 +12,7 @@ DECLARATION = Declaration(
     builtin="voice.npz",
     downloads="visavox.voice.files:FILES",
     veto=0.98,
+    challenge="visavox.voice.phrase:spoken_part",
 )
 
 
