@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,14 +13,42 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(page, languages):
-    return re.findall(rf"^```({languages})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+RELEASES = ["83b4316"]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "sh|python")], ids=lambda page: page.name)
+def examples(text, languages):
+    return re.findall(rf"^```({languages})\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p.read_text(), "sh|python")], ids=lambda page: page.name)
 def test_examples(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for language, code in examples(page, "sh|python"):
+    run_examples(page.read_text(), cli)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_that_need_the_readers_own_files_have_the_options_shown(page, cli):
+    check_options(page.read_text(), cli)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_manuals_examples_run_unchanged(release, cli, program, tmp_path, monkeypatch):
+    git = [program("git"), "-C", ROOT]
+    pages = subprocess.run(
+        [*git, "ls-tree", "--name-only", release, "README.md", "docs/"], capture_output=True, text=True
+    )
+    if pages.returncode:
+        pytest.skip(f"needs the commit {release}")
+    for page in (name for name in pages.stdout.split() if name.endswith(".md")):
+        (folder := tmp_path / Path(page).stem).mkdir()
+        monkeypatch.chdir(folder)
+        text = subprocess.check_output([*git, "show", f"{release}:{page}"], encoding="utf-8")
+        run_examples(text, cli)
+        check_options(text, cli)
+
+
+def run_examples(text, cli):
+    for language, code in examples(text, "sh|python"):
         if language == "python":
             exec(code, {})
             continue
@@ -32,9 +61,8 @@ def test_examples(page, cli, tmp_path, monkeypatch):
             assert (program, ran.status) == ("visavox", int(line.partition("# exits ")[2] or 0)), f"{line}\n{ran.err}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_that_need_the_readers_own_files_have_the_options_shown(page, cli):
-    for _, code in examples(page, "console"):
+def check_options(text, cli):
+    for _, code in examples(text, "console"):
         for line in re.findall(r"^\$ visavox (.*)", code, re.MULTILINE):
             words = shlex.split(line, comments=True)
             usage = cli(*words[: 2 if words[0] == "reproduce" else 1], "--help")
