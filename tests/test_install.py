@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 
@@ -14,6 +16,7 @@ from typer.main import get_command
 import visavox
 from visavox.cli.app import app
 from visavox.server.uploads import plain_name
+from visavox.store.database import file_uri
 
 
 def test_version(cli):
@@ -73,6 +76,15 @@ def test_an_upload_stays_in_its_folder_on_windows(sent):
     path = PureWindowsPath("C:/private") / (name := plain_name(sent))
     assert path.parent == PureWindowsPath("C:/private") and name == name.rstrip(". ") and not set(name) & set(":?")
     assert name.partition(".")[0].strip().upper() not in ("NUL", "COM1")
+
+
+def test_a_gallery_on_a_windows_share(enrolled):
+    """On Linux the share //tmp/... is the folder /tmp/..., so SQLite itself can judge the address."""
+    assert file_uri(PureWindowsPath(r"C:\My people\#1.db")) == "file:///C:/My%20people/%231.db"
+    share = PureWindowsPath(f"/{enrolled}")
+    assert share.drive.startswith("\\\\")
+    with closing(sqlite3.connect(f"{file_uri(share)}?mode=rw", uri=True)) as connection:
+        assert connection.execute("SELECT count(*) FROM people").fetchone() == (3,)
 
 
 def test_the_service_works_where_the_system_calls_scripts_plain_text(serving, enrolled, synthetic):

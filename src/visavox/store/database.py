@@ -5,7 +5,8 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from visavox.core import GalleryError
 from visavox.core.outputs import output_file
@@ -45,7 +46,7 @@ class Database:
         An older format is migrated. If the file is read-only or to be left `untouched`, a copy in memory is instead.
         """
         self.path = Path(path)
-        self._uri = self.path.absolute().as_uri() + "?mode=rw"
+        self._uri = file_uri(self.path.absolute()) + "?mode=rw"
         self._idle: list[sqlite3.Connection] = []
         self._writer = threading.Lock()  # threads queue here, which is quicker than SQLite's polling
         self._within = threading.local()
@@ -167,6 +168,12 @@ class _MigratedCopy:
     def close(self) -> None:
         self._file.close()
         self._memory.close()
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite takes no host, so that of a Windows share stays in the path: file:////host/share/people.db."""
+    lead = "/" if path.drive.endswith(":") and not path.drive.startswith("\\") else ""
+    return "file://" + lead + quote(os.fsencode(path.as_posix()), safe="/:")
 
 
 def _connect(uri: str) -> sqlite3.Connection:
