@@ -19,9 +19,9 @@ def gallery(enrolled):
 @pytest.mark.parametrize("kind", [0, 1], ids=["scans", "recordings"])
 def test_two_people_are_not_enrolled_as_one(gallery, enrolled, synthetic, kind):
     before, files = enrolled.read_bytes(), [synthetic["dev", "enroll"][kind], synthetic["stranger", "visit"][kind]]
-    with pytest.raises(DoubtfulEnrolmentError, match=r"visit\..*not all of one person"):
+    with pytest.raises(DoubtfulEnrolmentError, match=r"stranger.visit\..*not all of one person"):
         gallery.enroll("dev", files)
-    with pytest.raises(DoubtfulEnrolmentError, match=r"^enroll\..*not the person enrolled as ada"):
+    with pytest.raises(DoubtfulEnrolmentError, match=r"dev.enroll\..*not the person enrolled as ada"):
         gallery.enroll("ada", files[0])
     assert enrolled.read_bytes() == before
     assert sum(gallery.enroll("dev", files, force=True).added.values()) == 2

@@ -30,9 +30,7 @@ def vouched_for(extraction: Extraction, phrase: str | None) -> Extraction:
         raise InputError(extraction.source, "this capture was extracted without the phrase that it must answer")
     found = {family.modality for family in extraction.templates}
     unproven = set() if Modality.VOICE in found else found & challenged()
-    reasons = (
-        SetAside(extraction.source, each, "the phrase was not heard in this capture") for each in sorted(unproven)
-    )
+    reasons = (SetAside(extraction.name, each, "the phrase was not heard in this capture") for each in sorted(unproven))
     templates = {family: each for family, each in extraction.templates.items() if family.modality not in unproven}
     return replace(extraction, templates=templates, set_aside=(*extraction.set_aside, *reasons))
 

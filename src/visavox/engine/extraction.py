@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from visavox.core import Family, Modality, SetAside, Template
@@ -9,13 +10,18 @@ from visavox.core import Family, Modality, SetAside, Template
 
 @dataclass(frozen=True)
 class Extraction:
-    source: str  # the file's name alone, so that a path and an upload of one file give the same answer
+    source: str  # as the caller gave it
     templates: Mapping[Family, Template]
     set_aside: tuple[SetAside, ...] = ()
     skipped: tuple[Modality, ...] = ()  # it could feed these too, but they would not have counted
     samples: Mapping[Modality, Any] = field(default_factory=dict)  # what the matchers read, if asked for
     phrase: str | None = None  # what it was checked against
     file_digest: str | None = None  # lets an interrupted batch skip the files that it finished
+
+    @property
+    def name(self) -> str:
+        """What answers call it, so that a path and an upload of one file give the same answer."""
+        return PurePath(self.source).name
 
 
 def modalities_in(extractions: Iterable[Extraction]) -> set[Modality]:

@@ -60,8 +60,6 @@ def default_model(modality: Modality, pretrained: bool = True, fall_back: bool =
                     f"Using the built-in {modality} model, which recognises fewer people, because {error.cause}. "
                     "To take the better one later, run: visavox upgrade"
                 )
-        if not declared.builtin:
-            raise ModelUnavailableError(modality, f"the gallery has no {modality} model yet")
         return _builtin(modality)
 
 

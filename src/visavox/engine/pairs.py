@@ -25,7 +25,7 @@ def compare(first: media.Source, second: media.Source, picture: str | os.PathLik
         set_aside = [*reference.set_aside, *probe.set_aside]
         if reason := shortfall([reference]):
             return Decision(Outcome.INCONCLUSIVE, None, reason, set_aside=set_aside)
-        roster = Roster.of({reference.source: recogniser.pool([reference])})
+        roster = Roster.of({reference.name: recogniser.pool([reference])})
         decision, _ = recogniser.recognise([probe], roster, Settings().question(verifying=True))
         if picture and draft and decision.candidates:
             if (image := pictures([probe], reference.templates.get).get("deformation")) is None:

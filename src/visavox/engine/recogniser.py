@@ -97,7 +97,7 @@ class Recogniser:
             except ModelUnavailableError as error:
                 set_aside.append(SetAside(name, modality, error.cause))
         kept = samples if keep_samples else {}
-        return challenge.vouched_for(Extraction(name, templates, (*set_aside,), (*skipped,), kept, phrase), phrase)
+        return challenge.vouched_for(Extraction(path, templates, (*set_aside,), (*skipped,), kept, phrase), phrase)
 
     @one_blas_thread()
     def pool(self, extractions: Iterable[Extraction]) -> dict[Family, Template]:
@@ -143,7 +143,15 @@ class Recogniser:
 
     def models_of(self, modality: Modality) -> list[CalibratedModel]:
         """Oldest first."""
-        return [each for each in self.held if each.modality == modality] or [default_model(modality, self.pretrained)]
+        if held := [each for each in self.held if each.modality == modality]:
+            return held
+        if self.pretrained or modality.declaration.builtin:
+            return [default_model(modality, self.pretrained)]
+        if self.download:
+            raise ModelUnavailableError(modality, f"nobody is enrolled by {modality}")
+        raise ModelUnavailableError(
+            modality, f"this gallery uses only built-in models; for {modality}: visavox upgrade"
+        )
 
     def model(self, family: Family) -> CalibratedModel:
         for model in self.models_of(family.modality):

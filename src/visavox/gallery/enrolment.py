@@ -59,4 +59,4 @@ def resembled(recogniser: Recogniser, extractions: Sequence[Extraction], roster:
 def remarks(extractions: Sequence[Extraction]) -> Iterator[str]:
     for extraction in extractions:
         for remark in dict.fromkeys(each for template in extraction.templates.values() for each in template.remarks):
-            yield f"{extraction.source}: {remark}."
+            yield f"{extraction.name}: {remark}."
