@@ -10,12 +10,13 @@ from clips import frames_of, on_canvas, sound_of, write_video
 from PIL import ImageFilter
 from timing import SHARED
 
-from visavox import Gallery
-from visavox.core import Modality
+from visavox import Gallery, Modality
 
+GRID = SHARED / "data/video/grid"
 SPEAKERS = ("s1", "s2", "s4", "s29")
 ENROLLED = 3  # clips of each; the rest are probes
 NOISE_BELOW_SPEECH_DB = 10
+USES = {"both": [Modality.PORTRAIT, Modality.VOICE], "portrait": [Modality.PORTRAIT], "voice": [Modality.VOICE]}
 
 
 def blurred(clip, out):
@@ -47,21 +48,33 @@ CONDITIONS = {
 
 
 def clips_of(speaker):
-    return sorted((SHARED / "data/video/grid" / speaker).glob("*.webm"))
+    return sorted((GRID / speaker).glob("*.webm"))
 
 
-def judge(gallery, speaker, path):
-    """For voice with lips, and for each alone: whether the speaker came first, was matched, or another was."""
-    (whole,) = gallery.extract(path)
+def only(extraction, modalities):
+    kept = {family: template for family, template in extraction.templates.items() if family.modality in modalities}
+    return replace(extraction, templates=kept, set_aside=())
+
+
+def judge(gallery, speaker, extraction):
+    """For portrait with voice, and for each alone: whether the speaker came first, was matched, or another was."""
     tally = Counter()
-    for name, kept in {"both": Modality, "voice": [Modality.VOICE], "lips": [Modality.LIPS]}.items():
-        templates = {modality: whole.templates[modality] for modality in kept if modality in whole.templates}
-        decision = gallery.decide([replace(whole, templates=templates, set_aside=())])
-        order = (lambda each: each.evidence[Modality.LIPS]) if name == "lips" else (lambda each: each.score)
-        tally[name, "first"] += bool(decision.candidates) and max(decision.candidates, key=order).person == speaker
-        tally[name, "matched"] += decision.person == speaker
-        tally[name, "wrong"] += decision.person not in (None, speaker)
+    for use, modalities in USES.items():
+        decision = gallery.identify([only(extraction, modalities)])
+        tally[use, "first"] += bool(decision.candidates) and decision.candidates[0].person == speaker
+        tally[use, "matched"] += decision.person == speaker
+        tally[use, "wrong"] += decision.person not in (None, speaker)
     return tally
+
+
+def print_swaps(gallery, own, strangers):
+    """Each probe's face with each stranger's voice, and the reverse, as a claim to be the probe's person."""
+    for theirs, strange in (("portrait", "voice"), ("voice", "portrait")):
+        claims = [
+            (who, [only(one, USES[theirs]), only(other, USES[strange])]) for who, one in own for other in strangers
+        ]
+        matched = sum(gallery.verify(*claim).person is not None for claim in claims)
+        print(f"A person's {theirs} with a stranger's {strange}: {matched} of {len(claims)} matched")
 
 
 def main(folder):
@@ -69,17 +82,19 @@ def main(folder):
         for speaker in SPEAKERS:
             gallery.enroll(speaker, clips_of(speaker)[:ENROLLED])
         probes = [(speaker, clip) for speaker in SPEAKERS for clip in clips_of(speaker)[ENROLLED:]]
-        print(f"Of {len(probes)} probes: ranked first / matched / wrongly matched")
+        strangers = [clip for clip in GRID.glob("*/*") if clip.parent.name not in SPEAKERS]
+        print(
+            f"Of {len(probes)} probes: ranked first / matched / wrongly matched; of {len(strangers)} strangers: matched"
+        )
         for condition, degrade in CONDITIONS.items():
-            tally = sum((judge(gallery, who, degrade(clip, folder / "probe.mp4")) for who, clip in probes), Counter())
-            cells = (
-                f"{name} {tally[name, 'first']:>2} / {tally[name, 'matched']:>2} / {tally[name, 'wrong']}"
-                for name in ("both", "voice", "lips")
-            )
-            print(f"{condition:<14}", *cells, sep="    ", flush=True)
-        strangers = [clip for clip in (SHARED / "data/video/grid").glob("*/*") if clip.parent.name not in SPEAKERS]
-        matched = sum(gallery.identify(clip).person is not None for clip in strangers)
-        print(f"Strangers matched: {matched} of {len(strangers)}")
+            own = [(who, gallery.extract(degrade(clip, folder / "probe.mp4"))[0]) for who, clip in probes]
+            others = [gallery.extract(degrade(clip, folder / "probe.mp4"))[0] for clip in strangers]
+            tally = sum((judge(gallery, *each) for each in own), Counter())
+            cells = (f"{use} {tally[use, 'first']} / {tally[use, 'matched']} / {tally[use, 'wrong']}" for use in USES)
+            matched = sum(gallery.identify([each]).person is not None for each in others)
+            print(f"{condition:<14}", *cells, f"strangers {matched}", sep="    ", flush=True)
+            if condition == "as recorded":
+                print_swaps(gallery, own, others)
 
 
 if __name__ == "__main__":

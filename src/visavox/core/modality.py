@@ -18,6 +18,7 @@ class Modality(StrEnum):
     """Each member names a folder of this package, whose `__init__.py` holds its `DECLARATION`."""
 
     FACE = "face"
+    PORTRAIT = "portrait"
     VOICE = "voice"
     LIPS = "lips"
 
