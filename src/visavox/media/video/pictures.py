@@ -17,7 +17,6 @@ from visavox.core import UnusableCaptureError
 from visavox.media import limits
 from visavox.media.containers import decoded, moving_pictures, open_container, sound_tracks
 from visavox.media.refusal import RefusalError
-from visavox.media.video.warping import warp
 
 _FALLBACK_RATE = 25
 _BT_2020 = 9  # stands in for YCgCo, constant luminance and the like, which FFmpeg does not convert; hues shift a little
@@ -56,6 +55,8 @@ class Picture:
 
     def crop(self, square: Square, out: np.ndarray, black: float = 0.0) -> None:
         """Fill `out` (n, n, 3) float32 with values from `black` to 1."""
+        from visavox.media.video.warping import warp  # Numba, which a query that tracks no lips need not load
+
         step, corner = square.side / len(out), complex(square.place(0j)) - self.size / 2
         shown_from_crop = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
         taps = min(int(abs(step) / 2) + 1, _MOST_TAPS)  # a bilinear sample covers two pixels
