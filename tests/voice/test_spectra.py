@@ -5,8 +5,8 @@ from scipy.fft import dct
 from scipy.signal import sawtooth
 
 from visavox.demo.voices import speech
+from visavox.voice.cosines import kaldi_log_energies
 from visavox.voice.pitch import track_pitch
-from visavox.voice.pretrained import kaldi_log_energies
 from visavox.voice.spectra import BIN_HZ, cosine_basis, deltas, filter_bank, power_spectra
 from visavox.voice.speech import VOICED
 

@@ -7,12 +7,14 @@ DECLARATION = Declaration(
     kinds={
         "voice-codebooks": "visavox.voice.matcher:codebook_matcher",
         "voice-supervectors": "visavox.voice.matcher:supervector_matcher",
-        "voice-onnx": "visavox.voice.pretrained:PretrainedMatcher",
+        "voice-onnx": "visavox.voice.cosines:CosineMatcher",
+        "voice-campplus": "visavox.voice.normalised:NormalisedMatcher",
     },
     builtin="voice.npz",
+    pretrained="visavox.voice.pretrained:default_model",
     downloads="visavox.voice.files:FILES",
-    veto=0.98,
     challenge="visavox.voice.phrase:spoken_part",
+    veto=0.993,
 )
 
 

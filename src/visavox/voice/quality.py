@@ -1,11 +1,14 @@
 """How much speech a template rests on, and through what channel. The calibration reads a score in this light."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from visavox.core import Template
+from visavox.voice.faults import Faults
 from visavox.voice.speech import Speech
 
 WIDEBAND, NOISY, NARROWBAND = "wideband", "noisy", "narrowband"
@@ -52,3 +55,13 @@ class SpeechQuality:
     @property
     def quality(self) -> Any:
         return self.seconds / (self.seconds + _HALF_QUALITY_S)
+
+
+def with_faults(template: Template, faults: Faults) -> Template:
+    return replace(template, quality=template.quality * math.prod(faults.values()), remarks=tuple(faults))
+
+
+def with_faults_of(pooled: Template, captures: Sequence[Template]) -> Template:
+    """Its quality lowered as theirs are. Their vectors tell what theirs would have been."""
+    faultless = math.fsum(SpeechQuality.from_vector(each.vector).quality for each in captures)
+    return replace(pooled, quality=pooled.quality * min(1, math.fsum(each.quality for each in captures) / faultless))

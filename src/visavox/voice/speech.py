@@ -54,6 +54,11 @@ class Speech:
         edges = np.linspace(0, len(self.frames), 1 + max(1, round(len(self.frames) / frames))).astype(int)
         return [self[start:stop] for start, stop in pairwise(edges)]
 
+    def thinned(self, frames: int) -> "Speech":
+        """About this many frames at most, in ten stretches spread over the whole."""
+        tenth = -(-len(self.frames) // 10)
+        return self if len(self.frames) <= frames else self[np.arange(len(self.frames)) % tenth < frames // 10]
+
     def __getitem__(self, kept: slice | np.ndarray) -> "Speech":
         arrays = self.frames[kept], self.power[kept], self.pitch_hz[kept], self.periodicity[kept]
         return Speech(*arrays, self.snr_db, self.narrowband)
