@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -70,6 +72,12 @@ def moonshine(pretrained):
     """As `pretrained`, and phrases can be checked."""
     if not all(file.at_hand() for file in voice_files.MOONSHINE):
         pytest.skip("needs the Moonshine speech recogniser; run `visavox models --fetch`")
+
+
+@pytest.fixture(scope="session")
+def clips():
+    """The benchmarks' ways of making videos."""
+    return SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "clips.py")))
 
 
 @pytest.fixture(scope="session")

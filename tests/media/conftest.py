@@ -2,7 +2,6 @@ import runpy
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,11 +14,6 @@ from visavox.core import InputError
 def landmark_model(shared, monkeypatch):
     monkeypatch.setenv("VISAVOX_MODELS", str(shared / "data" / "models"))
     return shared / "data" / "models" / "face_landmarker.task"
-
-
-@pytest.fixture(scope="session")
-def clips():
-    return SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "clips.py")))
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,3 @@
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -44,8 +40,3 @@ def extract(model):
 @pytest.fixture(scope="session")
 def score(model):
     return lambda first, second: model.matcher().score(first, np.array([second.vector]))[0]
-
-
-@pytest.fixture(scope="session")
-def clips():
-    return SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "clips.py")))
