@@ -25,6 +25,10 @@ class UnknownSampleError(InputError):
     """The person has no sample of that number."""
 
 
+class UnknownKeyError(InputError):
+    """The gallery has no key of that name."""
+
+
 class DoubtfulEnrolmentError(InputError):
     """The captures seem to be of someone else, or the name is like an enrolled one. `force` overrides this."""
 
@@ -33,6 +37,10 @@ class DoubtfulEnrolmentError(InputError):
 
 class GalleryError(InputError):
     """The gallery file cannot be opened, read or written. What was confirmed before is still in it."""
+
+
+class ReadOnlyGalleryError(GalleryError):
+    """The gallery can be read, but never written."""
 
 
 class ModelUnavailableError(InputError):
