@@ -52,7 +52,7 @@ def measure(job, label, files, gallery, client):
         lambda: getattr(gallery, job)(*person(), files),
         lambda: post("/".join([route, *person()])),
     )
-    cold = command_ms(job, *person(), *files, "--gallery", gallery.database.path)
+    cold = command_ms(job, *person(), *files, "--gallery", gallery.database.location)
     print(f"| {job} | {label} | {library:.1f} | {http:.1f} | {http / library - 1:+.0%} | {cold:.0f} |", flush=True)
 
 

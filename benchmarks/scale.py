@@ -22,7 +22,7 @@ def rank_1(gallery, exhaustive):
         hits[1] += decision.person == f"p{person}"
         if exhaustive:
             with gallery.database.reading() as transaction:
-                roster = load_roster(transaction, transaction.people.names(), ["face"], whole=True)
+                roster = load_roster(transaction, transaction.people.names(), ["face"])
                 compared = recogniser.evidence(recogniser.pool(probe), roster)
             hits[2] += bool(compared) and roster.names[ranking(compared)[0]] == f"p{person}"
     return hits

@@ -111,6 +111,52 @@ def enrolled(enrolled_once, tmp_path):
     return Path(shutil.copy(enrolled_once, tmp_path / "people.db"))
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """A throw-away server."""
+    pytest.importorskip("psycopg", reason="needs the postgres extra")
+    cluster = runpy.run_path(str(Path(__file__).parent / "store" / "cluster.py"))
+    if not cluster["programs"]():
+        pytest.skip("needs PostgreSQL's server programs: apt install postgresql")
+    with cluster["Cluster"]("fsync=off") as started:  # a killed server loses nothing that it wrote
+        yield started
+
+
+@pytest.fixture
+def database(postgres):
+    """The address of an empty database."""
+    yield (address := postgres.new_database())
+    postgres.drop(address)
+
+
+@pytest.fixture(scope="session")
+def on_postgres_once(postgres, enrolled_once):
+    from visavox import Gallery
+
+    with Gallery(enrolled_once) as gallery:
+        gallery.backup(address := postgres.new_database())
+    return address
+
+
+@pytest.fixture
+def on_postgres(postgres, on_postgres_once):
+    """The address of a fresh gallery of ada, ben and cleo."""
+    yield (address := postgres.new_database(like=on_postgres_once))
+    postgres.drop(address)
+
+
+@pytest.fixture(params=["enrolled", "on_postgres"], ids=["sqlite", "postgres"])
+def stored(request):
+    """A fresh gallery of ada, ben and cleo, in each store."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def nowhere(request, tmp_path):
+    """A place for a new gallery, in each store."""
+    return tmp_path / "new.db" if request.param == "sqlite" else request.getfixturevalue("database")
+
+
 @dataclass
 class Ran:
     status: int

@@ -16,7 +16,7 @@ from typer.main import get_command
 import visavox
 from visavox.cli.app import app
 from visavox.server.uploads import plain_name
-from visavox.store.database import file_uri
+from visavox.store.sqlite import file_uri
 
 
 def test_version(cli):

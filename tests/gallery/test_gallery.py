@@ -16,8 +16,8 @@ WALL = Scan(np.random.default_rng(1).uniform(-200, 200, (20_000, 3)) * [1, 1, 0.
 
 
 @pytest.fixture
-def gallery(enrolled):
-    with Gallery(enrolled) as opened:
+def gallery(stored):
+    with Gallery(stored) as opened:
         yield opened
 
 
@@ -107,6 +107,7 @@ def test_a_spoiled_modality_is_as_good_as_left_out(gallery, synthetic):
     assert replace(spoiled, set_aside=[]) == gallery.identify(scan)
 
 
+@pytest.mark.parametrize("stored", ["enrolled"], indirect=True)
 def test_nothing_usable_is_inconclusive_and_enrols_nobody(gallery, enrolled):
     decision = gallery.identify([SILENCE, WALL])
     assert (decision.outcome, decision.candidates, len(decision.set_aside)) == ("inconclusive", [], 2)
@@ -185,27 +186,27 @@ def test_an_unknown_name_is_an_error(gallery, synthetic):
         gallery.remove("zed")
 
 
-def test_another_models_templates_and_calibration_are_refused(gallery, enrolled):
+def test_another_models_templates_and_calibration_are_refused(gallery, stored):
     shipped = Model.shipped(Modality.VOICE)
     other = replace(shipped, settings={**shipped.settings, "changed": True})
     with pytest.raises(GalleryError, match="create a new gallery"):
-        Gallery(enrolled, models=[other])
+        Gallery(stored, models=[other])
     foreign = replace(gallery.recogniser.calibrations[Modality.VOICE], model_id=other.id)
     with pytest.raises(GalleryError, match=other.id):
         gallery.set_calibrations({Modality.VOICE: foreign})
 
 
-def test_another_process_s_calibration_and_people_are_seen_at_once(gallery, enrolled, synthetic):
+def test_another_process_s_calibration_and_people_are_seen_at_once(gallery, stored, synthetic):
     files = synthetic["dev", "visit"]
     assert gallery.identify(files).outcome == "no_match"
-    with Gallery(enrolled) as other:
+    with Gallery(stored) as other:
         other.enroll("dev", synthetic["dev", "enroll"])
         other.remove("ada")
         other.enroll("ben", synthetic["ben", "visit"])
         other.set_calibrations({Modality.FACE: replace(other.recogniser.calibrations[Modality.FACE], name="ours")})
     decision = gallery.identify(files)
     assert (decision.person, decision.calibrations["face"]) == ("dev", "ours (scan)")
-    with Gallery(enrolled) as fresh:
+    with Gallery(stored) as fresh:
         assert scores(fresh.identify(files)) == pytest.approx(scores(decision), abs=1e-3)
 
 

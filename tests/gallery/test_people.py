@@ -1,7 +1,9 @@
 import csv
 import json
+import tempfile
 import time
 from datetime import date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -10,9 +12,18 @@ from visavox.demo import faces, lips
 
 
 @pytest.fixture
-def gallery(enrolled):
-    with Gallery(enrolled) as opened:
+def gallery(stored):
+    with Gallery(stored) as opened:
         yield opened
+
+
+def content(gallery):
+    """The whole file; or for PostgreSQL, whose own files keep what was deleted, a backup."""
+    if isinstance(gallery.database.location, Path):
+        return gallery.database.location.read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        gallery.backup(Path(folder, "backup.db"))
+        return Path(folder, "backup.db").read_bytes()
 
 
 @pytest.fixture
@@ -22,7 +33,7 @@ def later(monkeypatch):
     return lambda days: monkeypatch.setattr(time, "time", lambda: now() + days * 86_400)
 
 
-def test_a_wrong_sample_can_be_taken_back_and_leaves_no_trace(gallery, enrolled, synthetic):
+def test_a_wrong_sample_can_be_taken_back_and_leaves_no_trace(gallery, synthetic):
     intruder, visit = synthetic["dev", "enroll"][0], synthetic["dev", "visit"][0]
     before = gallery.identify(synthetic["ada", "visit"])
     gallery.enroll("ada", intruder, force=True)
@@ -31,7 +42,7 @@ def test_a_wrong_sample_can_be_taken_back_and_leaves_no_trace(gallery, enrolled,
     gallery.remove("ada", wrong.id)
     assert gallery.verify("ada", visit).outcome == "no_match"
     assert gallery.identify(synthetic["ada", "visit"]).candidates[0] == before.candidates[0]
-    assert trace not in enrolled.read_bytes()
+    assert trace not in content(gallery)
 
 
 def test_neither_another_persons_sample_nor_the_only_one_is_removed(gallery):
@@ -44,26 +55,26 @@ def test_neither_another_persons_sample_nor_the_only_one_is_removed(gallery):
         gallery.remove("ada", last.id)
 
 
-def test_a_renamed_person_keeps_everything_but_the_old_name(gallery, enrolled, synthetic):
+def test_a_renamed_person_keeps_everything_but_the_old_name(gallery, synthetic):
     gallery.rename("ada", "Adelheid Quill")
     assert gallery.identify(synthetic["ada", "visit"]).person == "Adelheid Quill"
     gallery.rename("adelheid quill", "Ada Stone")
     assert gallery.identify(synthetic["ada", "visit"]).person == "Ada Stone"
     assert [entry.action for entry in gallery.audit(person="Ada Stone")] == ["enroll", "rename", "rename"]
-    assert b"Adelheid" not in enrolled.read_bytes()
+    assert b"Adelheid" not in content(gallery)
     assert gallery.rename("Ada Stone", "ADA STONE").name == "ADA STONE"
     for taken in ("ben", "BEN"):
         with pytest.raises(InputError, match="already enrolled"):
             gallery.rename("cleo", taken)
 
 
-def test_a_merge_joins_samples_history_and_details(gallery, enrolled, synthetic):
+def test_a_merge_joins_samples_history_and_details(gallery, synthetic):
     gallery.enroll("Adelheid", synthetic["ada", "visit"], identifier="17", consent="on paper")
     gallery.update("ada", identifier="4")
     merged = gallery.rename("Adelheid", "ada", merge=True)
     assert (len(merged.samples), merged.identifier, merged.consent) == (6, "4", "on paper")
     assert [entry.action for entry in gallery.audit(person="ada")] == ["enroll", "enroll", "update", "merge"]
-    assert gallery.identify(faces.scan(0, take=2)).person == "ada" and b"Adelheid" not in enrolled.read_bytes()
+    assert gallery.identify(faces.scan(0, take=2)).person == "ada" and b"Adelheid" not in content(gallery)
 
 
 def test_two_different_people_merge_only_by_force(gallery):
@@ -130,7 +141,7 @@ def test_decisions_and_events_carry_the_identifier(gallery, synthetic):
     assert gallery.audit(until=date.today() - timedelta(1)) == []
 
 
-def test_an_expired_person_never_matches_and_the_next_write_erases_them(gallery, enrolled, synthetic, later):
+def test_an_expired_person_never_matches_and_the_next_write_erases_them(gallery, synthetic, later):
     gallery.enroll("Devorah", synthetic["dev", "enroll"], expires=date.today() + timedelta(2))
     later(2)
     assert gallery.identify(synthetic["dev", "visit"]).person == "Devorah"
@@ -139,7 +150,7 @@ def test_an_expired_person_never_matches_and_the_next_write_erases_them(gallery,
     with pytest.raises(UnknownPersonError):
         gallery.verify("Devorah", synthetic["dev", "visit"])
     gallery.update("ada", identifier="1")
-    assert b"Devorah" not in enrolled.read_bytes() and gallery.audit()[-2].action == "expire"
+    assert b"Devorah" not in content(gallery) and gallery.audit()[-2].action == "expire"
 
 
 @pytest.mark.parametrize(

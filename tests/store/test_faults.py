@@ -138,7 +138,7 @@ def test_removal_leaves_no_stale_copies_as_pages_are_rebalanced(enrolled):
     assert left == set(range(4000)) - set(removed)
 
 
-def test_two_processes_create_and_write_one_gallery(tmp_path, synthetic):
+def test_two_processes_create_and_write_one_gallery(nowhere, synthetic):
     script = """
 import sys, visavox
 with visavox.Gallery(sys.argv[1]) as gallery:
@@ -146,16 +146,16 @@ with visavox.Gallery(sys.argv[1]) as gallery:
     for index in range(30):
         gallery.enroll(f"{sys.argv[2]}{index}", extractions)
 """
-    path, track = tmp_path / "people.db", synthetic["ada", "enroll"][2]
+    path, track = nowhere, synthetic["ada", "enroll"][2]
     writers = [subprocess.Popen([sys.executable, "-c", script, path, prefix, track]) for prefix in "ab"]
     assert [writer.wait() for writer in writers] == [0, 0]
     with Gallery(path) as gallery:
         assert len(gallery.people()) == 60
 
 
-def test_queries_and_backups_during_writes_see_some_serial_order(enrolled, synthetic, tmp_path):
+def test_queries_and_backups_during_writes_see_some_serial_order(stored, synthetic, tmp_path):
     stop = threading.Event()
-    with Gallery(enrolled) as gallery, Gallery(enrolled) as other, ThreadPoolExecutor(4) as threads:
+    with Gallery(stored) as gallery, Gallery(stored) as other, ThreadPoolExecutor(4) as threads:
         dev, probe = gallery.extract(synthetic["dev", "enroll"]), gallery.extract(synthetic["dev", "visit"])
         absent = gallery.identify(probe)
         gallery.enroll("dev", dev)

@@ -96,8 +96,8 @@ def test_lip_tracks_of_several_sensors_are_parted(old):
 def test_killed_at_any_step_of_a_migration_a_gallery_is_wholly_old_or_wholly_new(old):
     script = """
 import itertools, os, shutil, signal, sqlite3, sys
-from visavox.store import Database, database
-connect = database._connect
+from visavox.store import Database, sqlite
+connect = sqlite._connect
 for turn in itertools.count(1):
     path, steps = shutil.copy(sys.argv[1], f"{sys.argv[1]}.{turn}"), itertools.count()
     def fatal(uri):
@@ -105,7 +105,7 @@ for turn in itertools.count(1):
         connection.set_trace_callback(lambda _: next(steps) == 7 * turn and os.kill(os.getpid(), signal.SIGKILL))
         return connection
     if not os.fork():
-        database._connect = fatal
+        sqlite._connect = fatal
         Database(path)
         os._exit(0)
     if os.wait()[1] == 0:

@@ -1,8 +1,9 @@
 """The table of commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from visavox.cli import (
     files,
@@ -16,9 +17,24 @@ from visavox.cli import (
     training,
     upkeep,
 )
+from visavox.core.addresses import without_password
+
+
+class _Commands(TyperGroup):
+    """An error of usage quotes what was typed, which may be an address with its password."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):
+                error.message = without_password(message)  # type: ignore[attr-defined]
+            raise
+
 
 # Plain help: Rich's would take longer to import than all the rest takes to run.
 app = typer.Typer(
+    cls=_Commands,
     help="Recognise people from 3D face shape, voice and 3D lip motion.\n\n"
     "Exit status: 0 done or match, 1 no match, 2 bad input or usage, 3 inconclusive.",
     no_args_is_help=True,

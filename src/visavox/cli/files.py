@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def check(
     sources: Annotated[list[Path], typer.Argument(metavar="FILE_OR_MANIFEST...", help="Files, manifests or folders.")],
     gallery: Annotated[
-        Path | None, typer.Option(envvar="VISAVOX_GALLERY", help="Judge by this gallery's models and calibration.")
+        str | None, typer.Option(envvar="VISAVOX_GALLERY", help="Judge by this gallery's models and calibration.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -68,10 +68,11 @@ def track(
     print_json(summary) if as_json else print(printable(f"Wrote {out}: {describe(found)}."))
 
 
-def _inspect_all(sources: Sequence[Path], gallery: Path | None) -> list[Inspection]:
+def _inspect_all(sources: Sequence[Path], gallery: str | None) -> list[Inspection]:
     from visavox.datasets.workers import Workers
     from visavox.engine.inspection import Inspection, inspect
     from visavox.gallery.gallery import recogniser_of
+    from visavox.store import gallery_exists
 
     inspections, paths = [], []
     for source in sources:
@@ -80,7 +81,7 @@ def _inspect_all(sources: Sequence[Path], gallery: Path | None) -> list[Inspecti
         except InputError as error:
             inspections.append(Inspection.unreadable(source, error))
     distinct = list(dict.fromkeys(paths))
-    recogniser, _ = recogniser_of(gallery if gallery and gallery.exists() else None)
+    recogniser, _ = recogniser_of(gallery if gallery and gallery_exists(gallery) else None)
     with Workers() as workers, progress_bar() as progress:
         for done, inspection in enumerate(workers.map(inspect, distinct, recogniser), 1):
             inspections.append(inspection)

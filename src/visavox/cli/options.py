@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_GALLERY = Path("people.db")
+DEFAULT_GALLERY = "people.db"
 
-GalleryOption = Annotated[Path, typer.Option("--gallery", envvar="VISAVOX_GALLERY", help="The gallery file.")]
+GalleryOption = Annotated[
+    str,
+    typer.Option("--gallery", envvar="VISAVOX_GALLERY", metavar="PATH", help="A file, or a postgresql:// address."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 OutFolderOption = Annotated[Path, typer.Option("--out", help="The folder to write into.", metavar="DIR")]
 ClusterOption = Annotated[

@@ -10,6 +10,7 @@ import visavox
 from visavox.cli.options import DEFAULT_GALLERY, Consent, ConsentDate, Expires, GalleryOption, Identifier, JsonOption
 from visavox.cli.output import print_json, print_table, printable, remark
 from visavox.core import Modality
+from visavox.core.addresses import shown
 from visavox.core.person import Person
 
 Day = Annotated[str | None, typer.Option(metavar="DATE", help="Such as 2030-12-31 or 2030-12-31T17:00.")]
@@ -19,14 +20,14 @@ def people(gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False
     """List who is enrolled."""
     from contextlib import closing
 
-    from visavox.store import Database
+    from visavox.store import Database, gallery_exists
 
     counts = {}
-    if gallery.exists():
+    if gallery_exists(gallery):
         with closing(Database(gallery)) as database, database.reading() as transaction:
             counts = transaction.sample_counts()
     else:
-        remark(f"There is no gallery at {gallery} yet.")
+        remark(f"There is no gallery at {shown(gallery)} yet.")
     if as_json:
         return print_json(list(counts))
     # Plain lines, names last: Rich takes seconds to lay out ten thousand rows.

@@ -92,7 +92,7 @@ def _conclude(decision: Decision, as_json: bool) -> NoReturn:
 
 def _enroll_many(
     source: Path,
-    gallery: Path,
+    gallery: str,
     force: bool,
     common: dict[str, str | None],
     cluster: str | None,

@@ -31,7 +31,7 @@ def evaluate(
     source: SourceArgument,
     out: OutFolderOption,
     gallery: Annotated[
-        Path | None, typer.Option(envvar="VISAVOX_GALLERY", help="Use this gallery's models, calibration and settings.")
+        str | None, typer.Option(envvar="VISAVOX_GALLERY", help="Use this gallery's models, calibration and settings.")
     ] = None,
     model: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Try a model from `visavox train`. Repeat for more.")
@@ -49,7 +49,10 @@ def evaluate(
     from visavox.evaluation.report.evaluation import publish
     from visavox.evaluation.report.page import report_folder
 
-    with report_folder(out, source, gallery, trials, *(model or ())) as draft, progress_bar() as progress:
+    with (
+        report_folder(out, source, Path(gallery) if gallery else None, trials, *(model or ())) as draft,
+        progress_bar() as progress,
+    ):
         findings = run.evaluate(
             source,
             run.choose_system(gallery, model or ()),

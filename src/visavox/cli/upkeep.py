@@ -11,6 +11,7 @@ import visavox
 from visavox.cli.options import DEFAULT_GALLERY, GalleryOption, JsonOption
 from visavox.cli.output import print_json, print_table, printable, remark
 from visavox.core import Modality, Model
+from visavox.core.addresses import shown
 
 Rate = Annotated[float | None, typer.Option(help="A false-match rate, as a fraction.")]
 Builtin = Annotated[bool, typer.Option("--builtin", help="Never download, and use only the models that ship.")]
@@ -27,8 +28,9 @@ def init(
 ) -> None:
     """Create a gallery, with the default models or others."""
     from visavox.core.model_files import downloads
+    from visavox.store import gallery_exists
 
-    models, new = [Model.load(path) for path in model or ()], not gallery.exists()
+    models, new = [Model.load(path) for path in model or ()], not gallery_exists(gallery)
     if voice_model:
         from visavox.voice.pretrained import pretrained_model
 
@@ -84,36 +86,37 @@ def settings(
         _print_description(opened, as_json)
 
 
-def backup(out: Path, gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:
+def backup(out: str, gallery: GalleryOption = DEFAULT_GALLERY, as_json: JsonOption = False) -> None:
     """Copy the gallery, even while it is in use."""
     with visavox.Gallery(gallery, create=False) as opened:
         opened.backup(out)
-    print_json({"backup": str(out)}) if as_json else print(printable(f"Wrote {out}."))
+    print_json({"backup": shown(out)}) if as_json else print(printable(f"Wrote {shown(out)}."))
 
 
 def export(
     names: Annotated[list[str], typer.Argument(metavar="NAME...")],
-    out: Annotated[Path, typer.Option(help="The new gallery file.")],
+    out: Annotated[str, typer.Option(metavar="PATH", help="The new gallery.")],
     gallery: GalleryOption = DEFAULT_GALLERY,
     as_json: JsonOption = False,
 ) -> None:
     """Write chosen people to a gallery of their own."""
     with visavox.Gallery(gallery, create=False) as opened:
         visavox.export_people(opened, names, out)
-    print_json({"exported": names}) if as_json else print(printable(f"Exported {', '.join(names)} to {out}."))
+    print_json({"exported": names}) if as_json else print(printable(f"Exported {', '.join(names)} to {shown(out)}."))
 
 
 def import_(
-    source: Path,
+    source: str,
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None,
     gallery: GalleryOption = DEFAULT_GALLERY,
     as_json: JsonOption = False,
 ) -> None:
     """Copy everyone, or chosen people, from an export or another gallery."""
     from visavox.gallery.transfer import restore_people
+    from visavox.store import gallery_exists
 
     warnings: list[str] = []
-    if gallery.exists():
+    if gallery_exists(gallery):
         with visavox.Gallery(gallery) as opened:
             imported = visavox.import_people(opened, source, names or (), warnings.append)
     else:

@@ -4,14 +4,15 @@ import importlib
 import os
 from types import ModuleType
 
+from visavox.core.addresses import shown
+
 
 class InputError(Exception):
     """Something the user gave cannot be used. Prints as one line: the source, then the cause."""
 
     def __init__(self, source: str | os.PathLike[str], cause: str) -> None:
-        super().__init__(os.fspath(source), cause)
-        self.source = os.fspath(source)
-        self.cause = cause
+        self.source, self.cause = shown(source), cause
+        super().__init__(self.source, cause)
 
     def __str__(self) -> str:
         return " ".join(f"{self.source}: {self.cause}".splitlines())
@@ -36,7 +37,7 @@ class DoubtfulEnrolmentError(InputError):
 
 
 class GalleryError(InputError):
-    """The gallery file cannot be opened, read or written. What was confirmed before is still in it."""
+    """The gallery cannot be opened, read or written. What was confirmed before is still in it."""
 
 
 class ReadOnlyGalleryError(GalleryError):

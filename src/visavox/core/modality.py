@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -101,3 +101,11 @@ class Matcher(Protocol):
 
         Each score depends on its own pair alone. Without `details` it is a quick estimate on the same scale.
         """
+
+
+@runtime_checkable
+class Embedding(Protocol):
+    """A matcher that has this is searched in compact form in large galleries."""
+
+    def embeddings(self, vectors: np.ndarray) -> np.ndarray:
+        """(people, axes) from pooled vectors (people, length). Their cosines rank pairs roughly as `score` does."""

@@ -55,7 +55,7 @@ class Recogniser:
         extractions = [self.extract(source, phrase=question.phrase) for source in sources]
         objection = checks.objection(extractions, question.required, self.evidence)
         probe = self.pool(extractions)
-        needed = threshold(question.rate / max(1, len(roster.names)))
+        needed = threshold(question.rate / max(1, len(roster.names) + roster.unlisted))
         candidates = self.shortlist(probe, roster, max(SHORTLIST, question.top))
         compared = self.calibrate(self.compare(probe, candidates))
         verdict = objection or (judge(compared, needed, question.required) if compared else None)
@@ -110,7 +110,7 @@ class Recogniser:
 
     def shortlist(self, probe: Probe, roster: Roster, length: int) -> Roster:
         """Everyone in a small roster; in a large one, the best by the matchers' quick estimates."""
-        if len(roster.names) <= max(length, EXHAUSTIVE_UP_TO):
+        if len(roster.names) <= length or len(roster.names) + roster.unlisted <= EXHAUSTIVE_UP_TO:
             return roster
         if not (estimates := self.calibrate(self.compare(probe, roster, quick=True))):
             return roster

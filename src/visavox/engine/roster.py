@@ -65,6 +65,7 @@ class Roster:
     names: Sequence[str]
     columns: Mapping[Family, Column]  # none is empty
     details: Details
+    unlisted: int = 0  # further people who were searched, and found too unlike to be listed
 
     @classmethod
     def of(cls, people: Mapping[str, Probe]) -> Roster:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError, Modality, Progress, no_progress
+from visavox.core.addresses import Location, shown
 from visavox.datasets.manifest import Role, assign_roles, read_rows
 from visavox.datasets.workers import Workers
 from visavox.engine.recogniser import Recogniser
@@ -23,6 +24,7 @@ from visavox.gallery.gallery import Gallery
 from visavox.scoring.calibration import read
 from visavox.scoring.fusion import person_folds
 from visavox.scoring.policy import Compared
+from visavox.store import gallery_exists
 
 MIN_PEOPLE = 5
 FOLDS = 10
@@ -40,12 +42,12 @@ class Recalibration:
     people: int
     settings: Settings
     problems: Sequence[Problem] = ()
-    stored_in: Path | None = None
+    stored_in: str | None = None
 
 
 def calibrate_gallery(
     source: Path,
-    gallery: Path,
+    gallery: Location,
     modalities: Collection[Modality] = (),
     store: bool = True,
     cluster: str | None = None,
@@ -55,7 +57,7 @@ def calibrate_gallery(
     rows = read_rows(source)
     protocol = Protocol.of(source, rows if any(row.role == Role.PROBE for row in rows) else assign_roles(rows))
     _need_people(protocol)
-    recogniser, settings = choose_system(gallery if gallery.exists() else None)
+    recogniser, settings = choose_system(gallery if gallery_exists(gallery) else None)
     wanted = [modality for modality in Modality if modality in (modalities or Modality)]
     with Workers(cluster) as workers:
         features = extract_features(protocol, recogniser, wanted, workers, progress)
@@ -73,7 +75,7 @@ def calibrate_gallery(
         return result
     with Gallery(gallery) as opened:
         opened.set_calibrations(result.calibrations)
-    return replace(result, stored_in=gallery)
+    return replace(result, stored_in=shown(gallery))
 
 
 def recalibrate(

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core import InputError, Modality, Model, Progress, no_progress
+from visavox.core.addresses import Location
 from visavox.datasets.manifest import read_rows
 from visavox.datasets.workers import Workers
 from visavox.engine.recogniser import Recogniser
@@ -33,7 +34,7 @@ _FOLDER_PROTOCOL = (
 )
 
 
-def choose_system(gallery: Path | None = None, models: Sequence[Path] = ()) -> tuple[Recogniser, Settings]:
+def choose_system(gallery: Location | None = None, models: Sequence[Path] = ()) -> tuple[Recogniser, Settings]:
     """The default models or a gallery's newest, with any of them replaced by a model file. Nobody enrolled is read."""
     recogniser, settings = recogniser_of(gallery)
     return recogniser.with_models(map(Model.load, models)), settings

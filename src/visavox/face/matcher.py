@@ -64,6 +64,9 @@ class FaceMatcher:
             return np.polyval(self._settings["estimate"], self._vector_scores(probe.vector, vectors))
         return self._vector_scores(probe.vector, vectors) + self._surface_scores(probe.details, details)
 
+    def embeddings(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors
+
     def _vector_scores(self, probe: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """Minus the log of a squared distance, eased for faces far from the average: fewer people resemble them.
 

@@ -1,24 +1,31 @@
-"""Enrolling many people at once. Each is one transaction, so an interrupted run resumes where it stopped."""
+"""Enrolling many people at once. They are committed in blocks, and an interrupted run resumes where it stopped."""
 
 import hashlib
 import os
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from visavox import media
-from visavox.core import DoubtfulEnrolmentError, GalleryError, InputError, Modality, Progress, no_progress
+from visavox.core import DoubtfulEnrolmentError, Enrolment, GalleryError, InputError, Modality, Progress, no_progress
 from visavox.core.names import clean_name
 from visavox.datasets.manifest import Row
 from visavox.datasets.workers import Workers
-from visavox.engine.extraction import Extraction
+from visavox.engine.extraction import Extraction, modalities_in
 from visavox.engine.recogniser import Recogniser
+from visavox.engine.settings import Settings
+from visavox.gallery import enrolment
 from visavox.gallery.gallery import Gallery
 from visavox.gallery.people import DETAILS, Details
+from visavox.gallery.search import Searcher
 from visavox.media.tables import column_key
 from visavox.store import Transaction
+
+_BLOCK_PEOPLE, _BLOCK_S = 256, 2.0  # a block ends at whichever comes first
 
 Finished = Mapping[str, set[Modality]]
 """By a file's digest, the modalities in which it is stored under the newest model."""
@@ -49,12 +56,12 @@ def enroll_many(
         held = _held_files(transaction, recogniser, people)
     jobs = ((path, held.get(name, {})) for name, paths in people.items() for path in paths)
     report = BatchReport()
-    with Workers(cluster) as workers:
+    with Workers(cluster) as workers, closing(_Blocks(gallery, force, report)) as blocks:
         results = workers.map(_extract_new, jobs, recogniser)
         for done, (name, paths) in enumerate(people.items(), 1):
             extractions = list(_usable(paths, islice(results, len(paths)), report))
             if extractions or name in held:
-                _enroll(gallery, name, extractions, force, (details or {}).get(name, {}), report)
+                blocks.add(_Arrival(name, extractions, (details or {}).get(name, {})))
             else:
                 report.failed.append(name)
             progress("Enrolling", done, len(people))
@@ -120,20 +127,64 @@ def _usable(
                 yield replace(result, set_aside=())
 
 
-def _enroll(
-    gallery: Gallery, name: str, extractions: Sequence[Extraction], force: bool, details: Details, report: BatchReport
-) -> None:
-    try:
-        if not extractions:
-            if details:
-                gallery.update(name, **details)
-            return report.unchanged.append(name)
-        enrolment = gallery.enroll(name, extractions, force=force, **details)
-    except GalleryError:
-        raise
-    except InputError as error:
-        report.failed.append(name)
-        report.warnings.append(f"{name}: {error if isinstance(error, DoubtfulEnrolmentError) else error.cause}")
-    else:
-        (report.enrolled if any(enrolment.added.values()) else report.unchanged).append(name)
-        report.warnings += [f"{name}: {warning}" for warning in enrolment.warnings]
+class _Arrival(NamedTuple):
+    name: str
+    extractions: Sequence[Extraction]
+    details: Details
+
+
+class _Blocks:
+    """Stores people some at a time, each wholly or not at all, and then looks for the doubles of all of them."""
+
+    def __init__(self, gallery: Gallery, force: bool, report: BatchReport) -> None:
+        self._gallery, self._force, self._report = gallery, force, report
+        self._searcher = Searcher(gallery.database, gallery.models, whole_up_to=0)
+        self._waiting: list[_Arrival] = []
+        self._due = time.monotonic() + _BLOCK_S
+
+    def add(self, arrival: _Arrival) -> None:
+        self._waiting.append(arrival)
+        if len(self._waiting) >= _BLOCK_PEOPLE or time.monotonic() > self._due:
+            self.close()
+            self._due = time.monotonic() + _BLOCK_S
+
+    def close(self) -> None:
+        block, self._waiting = self._waiting, []
+        if block:
+            with self._gallery.writing() as transaction:
+                configuration = self._gallery.configuration(transaction, enrolling=True)
+                stored = [(each, self._store(transaction, *configuration, each)) for each in block]
+            self._tell([(arrival, result) for arrival, result in stored if result])
+
+    def _store(
+        self, transaction: Transaction, recogniser: Recogniser, settings: Settings, arrival: _Arrival
+    ) -> Enrolment | None:
+        name, extractions, details = arrival
+        try:
+            if not extractions:
+                if details:
+                    self._gallery.update(name, **details)
+                return Enrolment(name, {})
+            if not self._force:
+                enrolment.refuse_several_people(recogniser, extractions)
+            with transaction.savepoint():
+                exact = clean_name(name)
+                return enrolment.store(transaction, recogniser, settings, exact, extractions, self._force, details)
+        except GalleryError:
+            raise
+        except InputError as error:
+            self._report.failed.append(name)
+            doubtful = isinstance(error, DoubtfulEnrolmentError)
+            self._report.warnings.append(f"{name}: {error if doubtful else error.cause}")
+            return None
+
+    def _tell(self, stored: Sequence[tuple[_Arrival, Enrolment]]) -> None:
+        """Of two who are alike, the later one is warned of the earlier."""
+        asked = [arrival.extractions for arrival, _ in stored]
+        later = {result.person for arrival, result in stored if arrival.extractions}
+        with self._searcher.reading(modalities_in([*chain(*asked)]), enrolling=True) as search:
+            for (arrival, result), others in zip(stored, enrolment.resembled(search, asked), strict=True):
+                later.discard(result.person)
+                warnings = enrolment.warned(result, [other for other in others if other not in later]).warnings
+                (self._report.enrolled if any(result.added.values()) else self._report.unchanged).append(arrival.name)
+                self._report.warnings += [f"{arrival.name}: {warning}" for warning in warnings]

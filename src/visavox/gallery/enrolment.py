@@ -1,21 +1,49 @@
 """Whether captures may be stored under a name, and what whoever enrols them should be told."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from visavox.core import DoubtfulEnrolmentError, InputError, Modality
+from visavox.core import DoubtfulEnrolmentError, Enrolment, InputError, Modality
+from visavox.core.names import new_name
 from visavox.engine import checks
 from visavox.engine.extraction import Extraction, modalities_in, set_aside_in
 from visavox.engine.recogniser import Recogniser
-from visavox.engine.roster import Roster
 from visavox.engine.settings import Settings
+from visavox.gallery import people
 from visavox.gallery.rosters import load_roster
+from visavox.gallery.samples import add_samples, new_samples, summaries
+from visavox.gallery.search import Search
 from visavox.scoring.policy import ranking, support, threshold
 from visavox.store import Transaction
 
 _SHORTLIST = 16  # every enrolment pays for this search
 _MOST_WARNINGS = 5
+_UNCOVERED = "no calibration covers any of their samples"
+
+
+def store(
+    transaction: Transaction,
+    recogniser: Recogniser,
+    settings: Settings,
+    name: str,
+    extractions: Sequence[Extraction],
+    force: bool,
+    details: people.Details,
+) -> Enrolment:
+    person_id = transaction.people.alike(name).get(name)
+    refuse_too_little(transaction, settings, person_id, name, extractions)
+    if not force and person_id:
+        refuse_someone_else(transaction, recogniser, person_id, name, extractions)
+    elif not force:
+        people.refuse_lookalike(transaction, name)
+    person_id = person_id or transaction.people.add(new_name(name))
+    changed = people.change_details(transaction, settings, person_id, name, details)
+    added = add_samples(transaction, recogniser, person_id, new_samples(recogniser, extractions))
+    if changed or any(added.values()):
+        transaction.log.record("enroll" if any(added.values()) else "update", person_id)
+    recognisable = any(each.counts for each in summaries(transaction, recogniser, person_id))
+    warnings = [] if recognisable else [f"{name} cannot be recognised yet, as {_UNCOVERED}."]
+    return Enrolment(name, added, set_aside_in(extractions), [*warnings, *remarks(extractions)], recognisable)
 
 
 def refuse_too_little(
@@ -46,14 +74,23 @@ def _refuse(files: Mapping[str, Modality], what: str) -> None:
         raise DoubtfulEnrolmentError(", ".join(files), f"going by the {judged_by}, {what}; {remedy}")
 
 
-def resembled(recogniser: Recogniser, extractions: Sequence[Extraction], roster: Roster, rate: float) -> list[str]:
-    """Those whom the captures' support alone would match."""
-    probe = recogniser.pool(extractions)
-    candidates = recogniser.shortlist(probe, roster, _SHORTLIST)
-    if not (compared := recogniser.evidence(probe, candidates)):
-        return []
-    reached = np.flatnonzero(support(compared) >= threshold(rate / len(roster.names)))
-    return [candidates.names[person] for person in ranking(compared) if person in reached][:_MOST_WARNINGS]
+def resembled(search: Search, asked: Sequence[Sequence[Extraction]]) -> Iterator[list[str]]:
+    """For each person's captures, those whom their support alone would match, best first."""
+    recogniser = search.recogniser
+    for extractions, roster in zip(asked, search.rosters(asked, _SHORTLIST), strict=True):
+        probe = recogniser.pool(extractions)
+        candidates = recogniser.shortlist(probe, roster, _SHORTLIST)
+        if compared := recogniser.evidence(probe, candidates):
+            needed = threshold(search.settings.identify_rate / (len(roster.names) + roster.unlisted))
+            order = ranking(compared)
+            yield [candidates.names[person] for person in order[support(compared)[order] >= needed]]
+        else:
+            yield []
+
+
+def warned(stored: Enrolment, resembling: Sequence[str]) -> Enrolment:
+    others = [f"These captures also match {other}." for other in resembling if other != stored.person]
+    return replace(stored, warnings=[*others[:_MOST_WARNINGS], *stored.warnings])
 
 
 def remarks(extractions: Sequence[Extraction]) -> Iterator[str]:

@@ -23,28 +23,29 @@ from visavox.core import (
     ModelUnavailableError,
     Template,
 )
-from visavox.core.names import clean_name, new_name
+from visavox.core.names import clean_name
 from visavox.core.person import Person
 from visavox.engine.challenge import challenged
-from visavox.engine.extraction import Extraction, modalities_in, set_aside_in
+from visavox.engine.extraction import Extraction, modalities_in
 from visavox.engine.models import CalibratedModel, default_model
-from visavox.engine.recogniser import Recogniser, Source
+from visavox.engine.recogniser import SHORTLIST, Recogniser, Source
 from visavox.engine.settings import Settings
 from visavox.gallery import enrolment, log, models, people, renaming
-from visavox.gallery.models import StoredModels
-from visavox.gallery.rosters import RosterCache, load_roster
-from visavox.gallery.samples import MAX_SAMPLES, add_samples, new_samples, remove_sample, summaries
+from visavox.gallery.models import StoredModels, settings_of
+from visavox.gallery.samples import MAX_SAMPLES, remove_sample, summaries
+from visavox.gallery.search import Searcher
 from visavox.media import without_companions
 from visavox.scoring.calibration import Calibration
 from visavox.store import AuditEntry, Database, Transaction
+from visavox.store.copying import copy_to_new
 
 Sources = Source | Iterable[Source]
 
 
 class Gallery:
-    """Enrolled people in one file, with the models and calibrations that read their samples.
+    """Enrolled people in a file or at a `postgresql://` address, with the models and calibrations that read them.
 
-    Threads may share a `Gallery`, and processes may share its file.
+    Threads may share a `Gallery`, and processes may share its store.
     """
 
     def __init__(
@@ -61,7 +62,8 @@ class Gallery:
         """
         chosen = [CalibratedModel.of(each if isinstance(each, Model) else Model.load(each)) for each in models]
         self.database = Database(path, (lambda new: _start(new, builtin, chosen)) if create else None)
-        self._rosters, self._models = RosterCache(), StoredModels(self.database)
+        self.models = StoredModels(self.database)
+        self._searcher = Searcher(self.database, self.models)
         try:
             self._adopt(chosen)
             if builtin and not self.settings.builtin:
@@ -89,31 +91,14 @@ class Gallery:
         `force` stores captures that seem to be of someone else, and allows a name like an enrolled one.
         """
         name, extractions = clean_name(name), self.extract(sources, enrolling=True)
-        with self.database.reading() as transaction:
-            recogniser, settings = self.configuration(transaction, enrolling=True)
-            roster = self._rosters.current(transaction, modalities_in(extractions))
-            others = enrolment.resembled(recogniser, extractions, roster, settings.identify_rate)
+        with self._searcher.reading(modalities_in(extractions), enrolling=True) as search:
+            (others,) = enrolment.resembled(search, [extractions])
         if not force:
-            enrolment.refuse_several_people(recogniser, extractions)
+            enrolment.refuse_several_people(search.recogniser, extractions)
         with self.writing() as transaction:
-            recogniser, settings = self.configuration(transaction, enrolling=True)
-            person_id = transaction.people.alike(name).get(name)
-            enrolment.refuse_too_little(transaction, settings, person_id, name, extractions)
-            if not force and person_id:
-                enrolment.refuse_someone_else(transaction, recogniser, person_id, name, extractions)
-            elif not force:
-                people.refuse_lookalike(transaction, name)
-            person_id = person_id or transaction.people.add(new_name(name))
-            changed = people.change_details(transaction, settings, person_id, name, details)
-            added = add_samples(transaction, recogniser, person_id, new_samples(recogniser, extractions))
-            if changed or any(added.values()):
-                transaction.log.record("enroll" if any(added.values()) else "update", person_id)
-            recognisable = any(each.counts for each in summaries(transaction, recogniser, person_id))
-        warnings = [f"These captures also match {other}." for other in others if other != name]
-        if not recognisable:
-            warnings.append(f"{name} cannot be recognised yet, as no calibration covers any of their samples.")
-        warnings += enrolment.remarks(extractions)
-        return Enrolment(name, added, set_aside_in(extractions), warnings, recognisable)
+            configuration = self.configuration(transaction, enrolling=True)
+            stored = enrolment.store(transaction, *configuration, name, extractions, force, details)
+        return enrolment.warned(stored, others)
 
     def identify(self, sources: Sources, top: int = 5, *, phrase: str | None = None) -> Decision:
         """Who, of everyone enrolled, is this? With a `phrase`, nobody matches unless they are saying it."""
@@ -137,14 +122,11 @@ class Gallery:
             reader = self.recogniser
             extractions = _extracted(reader, listed, phrase)
             modalities = modalities_in(extractions) | (set() if phrase is None else challenged())
-            with self.database.reading() as transaction:
-                recogniser, settings = self.configuration(transaction)
+            with self._searcher.reading(modalities, claim=claim) as search:
+                transaction, recogniser, settings = search[:3]
                 if [each.id for each in recogniser.held] != [each.id for each in reader.held]:
                     continue  # people may have moved to a model that did not read these captures
-                if claim is None:
-                    roster = self._rosters.current(transaction, modalities)
-                else:
-                    roster = load_roster(transaction, dict([people.find(transaction, claim)]), modalities)
+                (roster,) = search.rosters([extractions], max(SHORTLIST, top))
                 question = settings.question(claim is not None, top, phrase)
                 decision, _ = recogniser.recognise(extractions, roster, question)
                 return replace(decision, identifier=_identifier(transaction, decision.person))
@@ -175,7 +157,7 @@ class Gallery:
         """Change a person's `identifier`, `consent`, `consent_date` or `expires`. An empty text clears one."""
         with self.writing() as transaction:
             person_id, name = people.find(transaction, name)
-            if people.change_details(transaction, _settings(transaction), person_id, name, details):
+            if people.change_details(transaction, settings_of(transaction), person_id, name, details):
                 transaction.log.record("update", person_id)
             return self.person(name)
 
@@ -212,7 +194,7 @@ class Gallery:
     ) -> list[AuditEntry]:
         """Changes, and the service's decisions, oldest first: the latest, or as many that come `after` an id."""
         with self.database.reading() as transaction:
-            return log.entries(transaction, _settings(transaction), latest, after, person, key, outcome, since, until)
+            return log.entries(transaction, settings_of(transaction), latest, after, person, key, outcome, since, until)
 
     def record_decisions(self, decisions: Iterable[tuple[str, str | None, str | None]]) -> None:
         """Log each (outcome, the matched or claimed name, the key's name). Queries themselves never write."""
@@ -223,8 +205,8 @@ class Gallery:
     # Upkeep
 
     def backup(self, path: str | os.PathLike[str]) -> None:
-        """A consistent copy, even while others use the gallery."""
-        self.database.copy_to(path)
+        """A consistent copy, even while others use the gallery: a new file, or in a database that has no gallery."""
+        copy_to_new(self.database, path)
 
     def upgrade(self, modalities: Collection[Modality] = (), *, builtin: bool = False) -> models.Upgrade:
         """Take today's default models beside the old ones: new samples use them, and nobody's score changes."""
@@ -236,14 +218,16 @@ class Gallery:
             except ModelUnavailableError as error:
                 unavailable[modality] = error.cause
         with self.writing() as transaction:
-            transaction.set_setting("decisions", asdict(replace(_settings(transaction), builtin=builtin)))
+            transaction.set_setting("decisions", asdict(replace(settings_of(transaction), builtin=builtin)))
             added = models.take_as_newest(transaction, defaults)
             return models.Upgrade(added, unavailable, models.left_behind(transaction))
 
     def tidy(self) -> None:
         """Erase whoever has expired and the log's old entries, as every write does."""
         with self.database.reading() as transaction:
-            due = transaction.people.expired() or transaction.log.reaches_before(log.kept_from(_settings(transaction)))
+            due = transaction.people.expired() or transaction.log.reaches_before(
+                log.kept_from(settings_of(transaction))
+            )
         if due:
             with self.writing():
                 pass
@@ -256,7 +240,7 @@ class Gallery:
     @property
     def settings(self) -> Settings:
         with self.database.reading() as transaction:
-            return _settings(transaction)
+            return settings_of(transaction)
 
     def describe(self) -> dict[str, Any]:
         """The settings, and each modality's model and calibration, as JSON."""
@@ -283,8 +267,7 @@ class Gallery:
                 models.calibrate(transaction, recogniser, modality, calibration)
 
     def configuration(self, transaction: Transaction, enrolling: bool = False) -> tuple[Recogniser, Settings]:
-        settings = _settings(transaction)
-        return self._models.recogniser(transaction, settings, enrolling), settings
+        return self.models.configuration(transaction, enrolling)
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
@@ -294,7 +277,7 @@ class Gallery:
                 people.erase(transaction, person_id, "expire")
             yield transaction
             transaction.models.drop_unneeded()
-            transaction.log.forget_before(log.kept_from(_settings(transaction)))
+            transaction.log.forget_before(log.kept_from(settings_of(transaction)))
 
     def _adopt(self, chosen: Sequence[CalibratedModel]) -> None:
         held = self.recogniser.held if chosen else ()
@@ -302,7 +285,7 @@ class Gallery:
             for model, own in ((new, old) for new in lacking for old in held[::-1] if old.modality == new.modality):
                 cause = f"this gallery's {model.modality} model is {own.id}, not {model.id}"
                 remedy = "use the gallery's own model, or create a new gallery and import its people"
-                raise GalleryError(self.database.path, f"{cause}; {remedy}")
+                raise GalleryError(self.database.name, f"{cause}; {remedy}")
             with self.writing() as transaction:
                 models.take_as_newest(transaction, lacking)
 
@@ -321,10 +304,6 @@ def _start(transaction: Transaction, builtin: bool, chosen: Iterable[CalibratedM
     transaction.set_setting("decisions", asdict(Settings(builtin=builtin)))
     transaction.set_setting("lineage", str(uuid.uuid4()))  # its exports and backups share this
     models.take_as_newest(transaction, chosen)
-
-
-def _settings(transaction: Transaction) -> Settings:
-    return Settings(**transaction.settings()["decisions"])
 
 
 def _identifier(transaction: Transaction, name: str | None) -> str | None:

@@ -28,21 +28,22 @@ class StoredModels:
         self._database = database
         self._latest: tuple[tuple[ModelRow, ...], tuple[CalibratedModel, ...]] = (), ()
 
-    def recogniser(self, transaction: Transaction, settings: Settings, enrolling: bool = False) -> Recogniser:
+    def configuration(self, transaction: Transaction, enrolling: bool = False) -> tuple[Recogniser, Settings]:
         """Only an enrolment takes a pretrained default: for a query there would be nobody to compare with."""
+        settings = settings_of(transaction)
         rows, (known_rows, held) = transaction.models.rows(), self._latest
         if rows != known_rows:
             known = {each.id: each for each in held}
             held = tuple(self._calibrated(row, known.get(row.id)) for row in rows)
             self._latest = rows, held
-        return Recogniser(held, pretrained=enrolling and not settings.builtin, download=not settings.builtin)
+        return Recogniser(held, pretrained=enrolling and not settings.builtin, download=not settings.builtin), settings
 
     def _calibrated(self, row: ModelRow, known: CalibratedModel | None) -> CalibratedModel:
         text = row.local_calibration or row.calibration
         try:
             calibration = Calibration.from_json(json.loads(text)) if text else None
         except (ValueError, TypeError, KeyError) as error:
-            raise GalleryError(self._database.path, "a calibration is damaged; restore a backup") from error
+            raise GalleryError(self._database.name, "a calibration is damaged; restore a backup") from error
         model = known or CalibratedModel.lazy(row.modality, row.id, None, partial(self._load, row.id))
         return replace(model, calibration=calibration)
 
@@ -50,8 +51,12 @@ class StoredModels:
         with self._database.reading() as transaction:
             file = transaction.models.file(model_id)
         if file is None:
-            raise GalleryError(self._database.path, f"the model {model_id} has just been dropped; try again")
-        return Model.from_bytes(file, self._database.path)
+            raise GalleryError(self._database.name, f"the model {model_id} has just been dropped; try again")
+        return Model.from_bytes(file, self._database.name)
+
+
+def settings_of(transaction: Transaction) -> Settings:
+    return Settings(**transaction.settings()["decisions"])
 
 
 def hold(transaction: Transaction, model: CalibratedModel, newest: bool = False) -> bool:

@@ -53,6 +53,10 @@ class LipMatcher:
         *mean, count = probe.vector.tolist()
         return log_likelihood_ratios(np.array(mean), count, vectors[:, :-1], vectors[:, -1], self._between)
 
+    def embeddings(self, vectors: np.ndarray) -> np.ndarray:
+        """Each axis counts as it does in the ratio for two single captures."""
+        return vectors[:, :-1] * np.sqrt(self._between / (2 * self._between + 1)).astype(np.float32)
+
     def _features(self, window: Description) -> np.ndarray:
         (embedding,) = self._network.run(None, {GRAPH_INPUT: window.motion[None]})
         return np.concatenate([embedding[0], window.mean])

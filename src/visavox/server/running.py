@@ -8,7 +8,6 @@ import socket
 import sys
 from collections.abc import Collection
 from ipaddress import ip_address
-from pathlib import Path
 
 import uvicorn
 
@@ -20,7 +19,7 @@ from visavox.server.guard import Access, Limits, Role
 _VARIABLES = {Role.ADMIN: "VISAVOX_TOKEN", Role.KIOSK: "VISAVOX_KIOSK_TOKEN"}
 
 
-def run(path: Path, host: str, port: int, host_names: Collection[str], limits: Limits) -> None:
+def run(path: str, host: str, port: int, host_names: Collection[str], limits: Limits) -> None:
     tokens = {role: os.environ.get(name, "").strip() or secrets.token_urlsafe(24) for role, name in _VARIABLES.items()}
     if tokens[Role.ADMIN] == tokens[Role.KIOSK]:
         raise InputError(_VARIABLES[Role.KIOSK], f"must differ from {_VARIABLES[Role.ADMIN]}")
@@ -32,7 +31,7 @@ def run(path: Path, host: str, port: int, host_names: Collection[str], limits: L
         # Uvicorn finishes its requests, then raises the signal again; that is a clean stop, not a death.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: sys.exit(0))
-        _announce(path, address, port, tokens)
+        _announce(gallery.database.name, address, port, tokens)
         # No access log: its URLs would keep the names of people who are later removed.
         config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=30)
         uvicorn.Server(config).run([listener])
@@ -50,7 +49,7 @@ def _bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(path: Path, address: str, port: int, tokens: dict[Role, str]) -> None:
+def _announce(path: str, address: str, port: int, tokens: dict[Role, str]) -> None:
     shown = "localhost" if ip_address(address).is_unspecified else f"[{address}]" if ":" in address else address
     for role, label in ((Role.ADMIN, f"Serving {path} at"), (Role.KIOSK, "For kiosks, which can only ask:")):
         # The token rides in the fragment, which browsers never send. One that the user set stays out of logs.

@@ -1,13 +1,16 @@
-"""From each released format to the next. The caller runs them in order, in one transaction."""
+"""From each released format to the next. The caller runs them in order, in one transaction.
+
+Format 1 was kept only in SQLite. Later migrations must use SQL that both stores take.
+"""
 
 import json
-import sqlite3
 from collections.abc import Callable
 from typing import Any
 
 from visavox.core import Family, Modality, Model, load_matcher
 from visavox.store import schema
 from visavox.store.people import name_marks
+from visavox.store.queries import Connection
 from visavox.store.samples import Packed
 from visavox.store.transaction import Transaction
 
@@ -23,7 +26,7 @@ _CORRECTED_MARGINS = {
 }
 
 
-def _to_format_2(connection: sqlite3.Connection) -> None:
+def _to_format_2(connection: Connection) -> None:
     run, new = connection.execute, Transaction(connection)
     tables = ("pooled", "samples", "events", "people", "models", "settings")
     for statement in (
@@ -48,7 +51,7 @@ def _to_format_2(connection: sqlite3.Connection) -> None:
         run(f"DROP TABLE old_{table}")
 
 
-def _move_models(connection: sqlite3.Connection, new: Transaction) -> dict[str, Model]:
+def _move_models(connection: Connection, new: Transaction) -> dict[str, Model]:
     stored = connection.execute("SELECT json FROM old_settings WHERE name = 'calibrations'").fetchone()
     local, models = json.loads(stored[0]) if stored else {}, {}
     for model_id, file in connection.execute("SELECT id, file FROM old_models").fetchall():
@@ -66,7 +69,7 @@ def _corrected(calibration: Any) -> Any:
     return calibration
 
 
-def _move_rows(connection: sqlite3.Connection, table: str, columns: str, values: str) -> None:
+def _move_rows(connection: Connection, table: str, columns: str, values: str) -> None:
     into = ", ".join(filter(None, ["person_id, modality, model_id, sensor", _TEMPLATE, columns]))
     source = ", ".join(filter(None, [f"person_id, old.modality, old_models.id, {_SENSOR}", _TEMPLATE, values]))
     rows = [rowid for (rowid,) in connection.execute(f"SELECT rowid FROM old_{table} ORDER BY 1")]
@@ -79,7 +82,7 @@ def _move_rows(connection: sqlite3.Connection, table: str, columns: str, values:
         connection.execute(f"DELETE FROM old_{table} WHERE rowid <= ?", last)
 
 
-def _part_mixed_lips(connection: sqlite3.Connection, new: Transaction, models: dict[str, Model]) -> None:
+def _part_mixed_lips(connection: Connection, new: Transaction, models: dict[str, Model]) -> None:
     """Format 1 pooled the tracks of different sensors, which no calibration covers."""
     mixed = connection.execute("SELECT person_id, model_id FROM pooled WHERE sensor LIKE '%&%'").fetchall()
     matchers = {model_id: load_matcher(models[model_id]) for _, model_id in mixed[:1]}
@@ -91,5 +94,5 @@ def _part_mixed_lips(connection: sqlite3.Connection, new: Transaction, models: d
         new.samples.set_pooled(person_id, Modality.LIPS, pooled)
 
 
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _to_format_2}
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _to_format_2}
 """By the format that each starts from."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from visavox.core import Modality
-from visavox.store.queries import Queries, damaged
+from visavox.store.queries import DamagedError, Queries
 
 Json = Mapping[str, Any] | None
 
@@ -24,7 +24,7 @@ class Models(Queries):
         try:
             return tuple(ModelRow(model_id, Modality(modality), *rest) for model_id, modality, *rest in rows)
         except ValueError as error:
-            raise damaged("it holds a modality that this Visavox does not know") from error
+            raise DamagedError("it holds a modality that this Visavox does not know") from error
 
     def file(self, model_id: str) -> bytes | None:
         row = self._run("SELECT file FROM models WHERE id = ?", (model_id,)).fetchone()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from visavox.core import Family, Modality, Template
-from visavox.store.queries import Queries, among, damaged
+from visavox.store.queries import DamagedError, Queries, among
 
 _FAMILY = "modality, model_id, sensor"
 _POOLED = "checksum, quality, condition, vector"
@@ -93,7 +93,7 @@ class Samples(Queries):
         for person_id, *fields in self._run(f"SELECT person_id, {_POOLED}, detail FROM samples WHERE {chosen}", family):
             found[person_id].append(_verified(*fields).detail)
         if not all(found.values()):
-            raise damaged("a template is missing")
+            raise DamagedError("a template is missing")
         return list(found.values())
 
     def families(self, modalities: Collection[Modality], ids: Iterable[int] | None = None) -> list[Family]:
@@ -106,9 +106,20 @@ class Samples(Queries):
     def compared_in(self, family: Family) -> list[int]:
         return [each for (each,) in self._run(f"SELECT person_id FROM pooled WHERE {_IN_FAMILY}", family[1:])]
 
-    def pooled(self, family: Family, ids: Iterable[int] | None = None) -> Iterator[tuple[int, Packed]]:
-        query = f"SELECT person_id, {_POOLED} FROM pooled WHERE {_IN_FAMILY} AND {among('person_id', ids)}"
-        return ((person_id, _verified(*fields)) for person_id, *fields in self._run(query, family[1:]))
+    def pooled_of(self, ids: Iterable[int], modalities: Collection[Modality]) -> dict[Family, dict[int, Packed]]:
+        wanted = f"{among('person_id', ids)} AND modality IN ({', '.join('?' * len(modalities)) or 'NULL'})"
+        found: dict[tuple[str, ...], dict[int, Packed]] = {}
+        for row in self._run(f"SELECT {_FAMILY}, person_id, {_POOLED} FROM pooled WHERE {wanted}", [*modalities]):
+            found.setdefault(row[:3], {})[row[3]] = _verified(*row[4:])
+        return {_family(*family): found[family] for family in sorted(found, key=str)}
+
+    def all_pooled(self, family: Family) -> Iterator[dict[int, Packed]]:
+        """Everyone's, some at a time."""
+        query = f"SELECT person_id, {_POOLED} FROM pooled WHERE {_IN_FAMILY} AND person_id > ? ORDER BY 1 LIMIT 4096"
+        last = 0
+        while rows := {row[0]: _verified(*row[1:]) for row in self._run(query, (*family[1:], last)).fetchall()}:
+            yield rows
+            last = max(rows)
 
     def set_pooled(self, person_id: int, modality: Modality, pooled: Mapping[Family, Packed]) -> None:
         """All of a person's for one modality. Details stay with the samples."""
@@ -122,7 +133,7 @@ def _family(modality: str, model_id: str, sensor: str) -> Family:
     try:
         return Family(Modality(modality), model_id, sensor)
     except ValueError as error:
-        raise damaged("a template is of no known modality") from error
+        raise DamagedError("a template is of no known modality") from error
 
 
 def _verified(checksum: int, *fields: Any) -> Packed:
@@ -132,4 +143,4 @@ def _verified(checksum: int, *fields: Any) -> Packed:
             return packed
     except (TypeError, AttributeError, struct.error):  # damage can change a field's type
         pass
-    raise damaged("a template fails its checksum")
+    raise DamagedError("a template fails its checksum")
