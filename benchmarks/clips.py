@@ -57,3 +57,27 @@ def write_video(path, images, sound=None, *, times=None, rotation=0, pixel_aspec
             frame.sample_rate, frame.pts = RATE, 0
             container.mux([*audio.encode(frame), *audio.encode(None)])
     return path
+
+
+def webcam_clip(source, out, seconds=3, **options):
+    """A GRID clip at 720p before a mottled wall, with its last frame and silence added to fill the time."""
+    wall = np.random.default_rng(0).integers(70, 170, (18, 32, 3), np.uint8)
+    images, wall = frames_of(source), Image.fromarray(wall).resize((1280, 720), Image.Resampling.BICUBIC)
+    sound = np.pad(sound := sound_of(source), (0, max(seconds * RATE - len(sound), 0)))
+
+    def shown(number):
+        wall.paste(images[min(number, len(images) - 1)].resize((720, 720), Image.Resampling.BICUBIC), (280, 0))
+        return wall
+
+    return write_video(out, map(shown, range(25 * seconds)), sound, **{"crf": 23, **options})
+
+
+def held_photograph(image, frames=75, shake=1.0):
+    """As a hand would move it: shifted, turned and tilted, with a tremor. A shake of 0 is a tripod."""
+    (width, height), images = image.size, []
+    corners = np.array([0, 0, 0, height, width, height, width, 0])
+    for time in np.arange(frames) / 25:
+        sway = np.sin(time * np.array([[5.0], [13.0], [24.0]]) + np.arange(8) * np.array([[1.0], [2.3], [0.4]]))
+        moved = corners + shake * width * np.array([0.04, 0.02, 0.01]) @ sway
+        images.append(image.transform(image.size, Image.Transform.QUAD, moved, Image.Resampling.BILINEAR))
+    return images

@@ -35,7 +35,8 @@ def clip_of(path, rng):
     samples = video.sound.samples
     room = np.r_[1, 0.04 * rng.normal(size=4000) * np.exp(-np.arange(4000) / 700)]
     rough = fftconvolve(samples, room)[: len(samples)] + rng.normal(0, 0.15 * samples.std(), len(samples))
-    return Clip(path.parent.name, synchrony.watched_mouth(video), *map(rhythm.band_energies, (samples, rough)))
+    energies = [rhythm.band_energies(each) for each in (samples, rough)]
+    return Clip(path.parent.name, synchrony.watched_mouth(video, energies[0]), *energies)
 
 
 def fit(clips):

@@ -1,6 +1,6 @@
 """Whether a video shows one face that is making its sound."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,13 @@ from visavox.media.video.tracking import follow_face
 MODEL = SHIPPED / "synchrony.npz"
 LEAST_AGREEMENT = 0.26  # see recipes/synchrony.py
 
-_FRAMES_A_SECOND = 12.5
+_PERIOD_S, _QUIET_PERIOD_S = 0.08, 0.24  # between the frames that are tracked, near speech and away from it
+_QUIET = 0.01  # of the energy of loud speech
 _LEAST_IN_VIEW = 0.7  # of the frames; a camera starts dark, and a visitor may still be stepping up
 _LONGEST_GAP_S = 0.6
 _LEAST_SOUND_IN_VIEW = 0.8  # of its energy
 _GLIMPSE_PIXELS = 24
-_LEAST_LIKENESS = 0.7  # between one frame's face and the next
+_LEAST_LIKENESS = 0.78  # between one frame's face and the next
 _LEAST_OPENING_SPREAD_MM = 1.1  # over the liveliest second
 _MOST_OFFSET_S = 0.3  # either way; browsers and wireless microphones put the sound out of step
 _COST_OF_OFFSET = 0.3  # a second, so that a chance agreement far out of step counts for less
@@ -45,19 +46,21 @@ def check_speaking(video: Video) -> None:
     """Raises `UnusableCaptureError` unless one face is there throughout, and its lips move with the sound."""
     if video.sound is None or len(video.sound.samples) < video.sound.rate / 2:
         raise UnusableCaptureError("the video has no sound")
+    energies = rhythm.band_energies(video.sound.samples)
     try:
         with naming(video.path):
-            mouth = watched_mouth(video)
+            mouth = watched_mouth(video, energies)
     except MissingExtraError as error:
         raise UnusableCaptureError(f"the lips could not be checked, as {error}") from error
     except ModelUnavailableError as error:
         raise UnusableCaptureError(f"the lips could not be checked, as {error.cause}") from error
-    check_mouth(mouth, video.sound.samples)
+    check_mouth(mouth, energies)
 
 
-def watched_mouth(video: Video) -> Mouth:
+def watched_mouth(video: Video, energies: np.ndarray) -> Mouth:
+    lead, loudness = sound_lead(video.path), energies.sum(axis=1)
     measures, times, glimpses, frames = [], [], [], 0
-    for picture, face in follow_face(video, _FRAMES_A_SECOND):
+    for picture, face in follow_face(video, partial(_period_at, loudness > _QUIET * np.quantile(loudness, 0.9), lead)):
         frames += 1
         if face:
             picture.crop(face.crop, glimpse := np.empty((_GLIMPSE_PIXELS, _GLIMPSE_PIXELS, 3), np.float32))
@@ -68,7 +71,15 @@ def watched_mouth(video: Video) -> Mouth:
         raise UnusableCaptureError("the face was not in view throughout; keep facing the camera while speaking")
     if likeness(np.array(glimpses)).min() < _LEAST_LIKENESS:
         raise UnusableCaptureError("the picture jumps; keep still before the camera while speaking")
-    return Mouth(rhythm.mouth_measures(np.array(measures)), np.array(times) + sound_lead(video.path))
+    return Mouth(rhythm.mouth_measures(np.array(measures)), np.array(times) + lead)
+
+
+def _period_at(loud: np.ndarray, lead: float, time: float) -> float:
+    start, end = (
+        max(round((time + lead + reach) * rhythm.RATE), 0)
+        for reach in (-_MOST_OFFSET_S, _MOST_OFFSET_S + _QUIET_PERIOD_S / 2)
+    )
+    return _PERIOD_S if loud[start:end].any() else _QUIET_PERIOD_S
 
 
 def likeness(glimpses: np.ndarray) -> np.ndarray:
@@ -77,8 +88,7 @@ def likeness(glimpses: np.ndarray) -> np.ndarray:
     return np.einsum("pf,pf->f", units[:, 1:], units[:, :-1])
 
 
-def check_mouth(mouth: Mouth, samples: np.ndarray) -> None:
-    energies = rhythm.band_energies(samples)
+def check_mouth(mouth: Mouth, energies: np.ndarray) -> None:
     loudness, at = energies.sum(axis=1), np.arange(len(energies)) / rhythm.RATE
     in_view = (at > mouth.times[0] - _MOST_OFFSET_S) & (at < mouth.times[-1] + _MOST_OFFSET_S)
     if not loudness[in_view].sum() > _LEAST_SOUND_IN_VIEW * loudness.sum():

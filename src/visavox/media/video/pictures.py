@@ -87,12 +87,18 @@ def pictures(path: Path, chosen: Callable[..., Iterator[av.VideoFrame]] = decode
             yield Picture(clock.time_of(frame.time), np.ascontiguousarray(rgba), stored_from_shown)
 
 
-def thinned(most_a_second: float, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    """Frames at about that rate or less, for `pictures`."""
-    due, period = -math.inf, 1 / most_a_second
+def thinned(
+    period_at: Callable[[float], float], container: InputContainer, stream: av.VideoStream
+) -> Iterator[av.VideoFrame]:
+    """For `pictures`: frames about as many seconds apart as `period_at` gives for the time since the first."""
+    first, due, period = None, -math.inf, 0.0
     for frame in decoded(container, stream):
-        if frame.time is None or not due - 2 * period < frame.time < due - period / 4:
-            due = period + (due if frame.time is None or abs(frame.time - due) < period else frame.time)
+        if frame.time is None:
+            yield frame
+        elif not due - 2 * period < frame.time < due - period / 4:
+            first = frame.time if first is None else first
+            due = due if abs(frame.time - due) < period else frame.time
+            due += (period := period_at(frame.time - first))
             yield frame
 
 

@@ -1,7 +1,7 @@
 """Following one face through a video, while watching the rest of the picture for a second."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 import numpy as np
@@ -36,10 +36,12 @@ def track_video(video: Video, progress: Progress = no_progress) -> LipTrack:
     return LipTrack(points[:found], times[:found], "video")
 
 
-def follow_face(video: Video, most_a_second: float = math.inf) -> Iterator[tuple[Picture, Face | None]]:
-    """Frames with the face that they are of, where one is seen."""
+def follow_face(
+    video: Video, period_at: Callable[[float], float] = lambda time: 0
+) -> Iterator[tuple[Picture, Face | None]]:
+    """Frames with the face that they are of, where one is seen. `period_at` thins them out."""
     tracker = _Tracker(Networks.of_this_thread())
-    for picture in pictures(video.path, partial(thinned, most_a_second)):
+    for picture in pictures(video.path, partial(thinned, period_at)):
         yield picture, tracker.follow(picture)
 
 
@@ -80,9 +82,11 @@ class _Tracker:
         return ([] if self._faces else lost) + [windows[turn % len(windows)] for turn in range(first, int(self._turn))]
 
     def _search(self, picture: Picture, windows: list[Square]) -> None:
-        for crop in (crop for window in windows for crop in self._networks.detect(picture, window)):
-            if len(self._faces) < _MOST_FACES and self._is_new(crop):
-                self._try_new(picture, crop)
+        for window in windows:  # a face that is found spares the search for far smaller ones
+            largest = max((abs(face.crop.side) for face in self._faces), default=0)
+            for crop in self._networks.detect(picture, window) if abs(window.side) >= largest else ():
+                if len(self._faces) < _MOST_FACES and abs(crop.side) > largest / 2 and self._is_new(crop):
+                    self._try_new(picture, crop)
 
     def _try_new(self, picture: Picture, crop: Square) -> None:
         if rough := self._networks.face_in(picture, self._networks.upright(picture, crop)):
