@@ -23,6 +23,7 @@ from visavox.core import (
 
 if TYPE_CHECKING:
     from visavox.engine.pairs import compare
+    from visavox.evaluation.run import evaluate
     from visavox.gallery.gallery import Gallery
     from visavox.gallery.transfer import disclose, export_people, import_people
 
@@ -45,6 +46,7 @@ __all__ = [
     "UnknownPersonError",
     "compare",
     "disclose",
+    "evaluate",
     "export_people",
     "import_people",
 ]
@@ -54,6 +56,7 @@ _HOMES = {
     "Gallery": "gallery.gallery",
     "compare": "engine.pairs",
     "disclose": "gallery.transfer",
+    "evaluate": "evaluation.run",
     "export_people": "gallery.transfer",
     "import_people": "gallery.transfer",
 }

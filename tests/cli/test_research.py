@@ -3,6 +3,7 @@ import json
 import shutil
 import stat
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -51,9 +52,12 @@ def evaluate(cli, manifest, tmp_path):
 def extracted(monkeypatch):
     """The names of the files that have been read."""
     names, extract = [], Recogniser.extract
-    monkeypatch.setattr(
-        Recogniser, "extract", lambda self, path, *rest: names.append(path.name) or extract(self, path, *rest)
-    )
+
+    def noting(self, source, *rest, **options):
+        names.extend([source.name] if isinstance(source, Path) else [])
+        return extract(self, source, *rest, **options)
+
+    monkeypatch.setattr(Recogniser, "extract", noting)
     return names
 
 
@@ -82,6 +86,11 @@ def test_evaluate_gives_the_gallerys_own_scores_and_decisions(evaluate, rows, sy
         for row in (row for row in csv.DictReader(file) if row["matcher"] == "fused"):
             scores = {each.person: each.score for each in decisions[row["probe_person"]].candidates}
             assert float(row["score"]) == pytest.approx(scores[row["reference"]], abs=1e-3)
+    with (tmp_path / "out/decisions.csv").open() as file:
+        written = {r["person"]: (r["session"], r["outcome"], r["named"], r["reason"]) for r in csv.DictReader(file)}
+    assert written == {
+        name: ("visit", each.outcome, each.person or "", each.reason) for name, each in decisions.items()
+    }
     tally = results["decisions"]["fused"]
     assert (tally["true_probes"], tally["stranger_probes"], tally["strangers_matched"]) == (4, 1, 0)
     assert tally["true_matched"] == sum(decision.person == name for name, decision in decisions.items())
@@ -129,6 +138,9 @@ def test_bad_files_are_listed_and_stay_in_the_denominators(evaluate, rows, tmp_p
     assert ran.json["metrics"]["voice"]["ranks"]["1"] == {"rate": 0.5, "count": 2, "total": 4}
     assert ran.json["decisions"]["fused"]["true_inconclusive"] == 2
     assert not (tmp_path / "out/cache").exists()
+    why = {each["person"]: each["why"] for each in ran.json["failures"]}
+    assert set(why) >= {"ada", "ben"}
+    assert why["ada"].startswith("silence.wav (probe): ") and why["ben"].startswith("empty.wav (")
 
 
 def test_a_modality_that_was_not_offered_is_no_failure(evaluate, rows):
@@ -136,6 +148,18 @@ def test_a_modality_that_was_not_offered_is_no_failure(evaluate, rows):
     metrics = evaluate(rows).json["metrics"]
     assert metrics["voice"]["trials"] == {"genuine": 2, "impostor": 2, "failed": 0}
     assert metrics["fused"]["trials"] == {"genuine": 4, "impostor": 16, "failed": 0}
+
+
+def test_probes_of_a_modality_that_nobody_enrolled_are_explained(evaluate, rows):
+    def kept(enrolled):
+        voices = (row for row in rows if row[0].suffix == ".wav" and (row[3] == "probe" or row[1] in enrolled))
+        return [*voices, *(row for row in rows if row[0].suffix == ".npz")]
+
+    assert "voice is not measured: 5 probes and 0 enrolments" in evaluate(kept(())).err
+    results = evaluate(kept(["ada", "ben"])).json
+    assert "2 people, such as cleo, are probed with voice but not enrolled with it" in results["cautions"][-1]
+    assert {each["person"] for each in results["failures"] if "not enrolled" in each["why"]} == {"cleo", "dev"}
+    assert {each["second"]: each["genuine_trials"] for each in results["comparisons"][:2]} == {"voice": 2, "lips": 4}
 
 
 def test_leakage_is_refused(evaluate, lip_rows, tmp_path):
@@ -200,12 +224,23 @@ def test_reproduce_fusion_fills_the_papers_table(cli, manifest, rows, tmp_path):
     assert all(list(column) == ["face", "voice", *RULES] for column in results["table"].values())
     assert results["table"]["0.6"]["face"] <= 0.75 < results["table"]["0.6"]["sum"]
     assert "from other data" in (tmp_path / "out/report.html").read_text()
-    assert {path.name for path in (tmp_path / "out/figures").iterdir()} == {"cmc.svg", "deformations.svg"}
+    assert {path.name for path in (tmp_path / "out/figures").iterdir()} == {
+        f"{name}.{suffix}" for name in ("cmc", "deformations") for suffix in ("svg", "pdf")
+    }
+    assert results["verdict"].startswith("The data cannot tell whether trimming helps")
+    again = {each.name: each.found().value for each in analyse_files([tmp_path / "out/scores.csv"]).matchers}
+    assert (again["face p=0.6"], again["voice"]) == (results["table"]["0.6"]["face"], results["table"]["0.6"]["voice"])
 
 
-def test_reproduce_fusion_needs_faces_and_voices(cli, manifest, rows, tmp_path):
-    voices = manifest([row for row in rows if row[0].suffix == ".wav"][:4])
-    assert "no enrolment has a usable scan" in cli("reproduce", "fusion", voices, "--out", tmp_path / "out").err
+def test_reproduce_fusion_uses_only_probes_with_both_a_face_and_a_voice(cli, manifest, rows, tmp_path):
+    def run(apart):
+        moved = [[*r[:2], "later", *r[3:]] if r[1:3] in apart and r[0].suffix == ".wav" else r for r in rows[:12]]
+        return cli("reproduce", "fusion", manifest(moved), "--out", tmp_path / "out", "--json")
+
+    assert "2 such people and 0 probes" in run([["ada", "visit"], ["ben", "visit"]]).err
+    results = run([["ada", "visit"]]).json
+    assert results["probes"] == 1
+    assert "0 enrolled people and 2 probes" in results["cautions"][0]
 
 
 def test_calibrating_lets_a_new_sensor_match(cli, unmarked_lips, tmp_path):
@@ -227,8 +262,30 @@ def test_calibrating_lets_a_new_sensor_match(cli, unmarked_lips, tmp_path):
 
 def test_calibrating_on_too_little_is_refused(cli, manifest, lip_rows, unmarked_lips, tmp_path):
     few_trials = [[p, p.parent.name, p.stem, "train"] for p in unmarked_lips.glob("*/[01].npz")]
-    for rows, message in ((lip_rows, "4 people are both enrolled and probed"), (few_trials, "lips 10 and 90")):
+    for rows, message in (
+        (lip_rows, "4 people are both enrolled and probed"),
+        (few_trials, "10 genuine and 90 impostor trials"),
+    ):
         ran = cli("calibrate", manifest(rows), "--gallery", tmp_path / "people.db")
         assert ran.status == 2
         assert message in ran.err
     assert not (tmp_path / "people.db").exists()
+
+
+def test_fairness_on_real_portraits_equals_a_recount(cli, shared, tmp_path):
+    folder = shared / "data/portraits/london"
+    with (folder / "manifest.csv").open() as file:
+        rows = list(csv.DictReader(file))[:40]
+    with (tmp_path / "manifest.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *((row | {"path": folder / row["path"]}).values() for row in rows)])
+    results = cli("evaluate", tmp_path / "manifest.csv", "--out", tmp_path / "out", "--json").json
+    with (tmp_path / "out/scores.csv").open() as file:
+        trials = [row for row in csv.DictReader(file) if row["matcher"] == "portrait"]
+    for column in ("gender", "ethnicity"):
+        found, group_of = results["fairness"][column]["portrait"], {row["person"]: row[column] for row in rows}
+        assert set(found["groups"]) == set(group_of.values())
+        for group, errors in found["groups"].items():
+            own = [row for row in trials if group_of[row["probe_person"]] == group_of[row["reference"]] == group]
+            for rate, genuine in (("fmr", "0"), ("fnmr", "1")):
+                passed = [float(row["score"]) >= found["threshold"] for row in own if row["genuine"] == genuine]
+                assert (errors[rate]["count"], errors[rate]["total"]) == (passed.count(genuine == "0"), len(passed))

@@ -3,7 +3,7 @@ import pytest
 
 from visavox.core import InputError
 from visavox.evaluation.analysis import Analysis
-from visavox.evaluation.joining import Joined
+from visavox.evaluation.joining import join, side_by_side
 from visavox.evaluation.rescoring import analyse_files
 from visavox.evaluation.score_export import write_bob, write_scores
 from visavox.evaluation.score_files import read_scores
@@ -32,6 +32,11 @@ def grid(matrix=MATRIX, separator=","):
 NAMED = {
     "matrix": {"m.csv": grid()},
     "spreadsheet's matrix": {"m.csv": "Results;;\n\n" + grid(separator=";").replace(".", ",")},
+    "matrix with remarks": {"m.csv": grid().replace("\n", ",checked\n").replace("checked", "Remarks", 1)},
+    "key with a title": {
+        "m.txt": lines("{r} u{p} {s}"),
+        "key": "Trials of the second day\n" + lines("{r} u{p} {word}"),
+    },
     "bob 4": {"m.txt": lines("{r} {p} file{p} {s}")},
     "bob 5": {"m.txt": lines("{r} model{r} {p} file{p} {s}")},
     "bob CSV": {"m.csv": "probe_subject_id,bio_ref_subject_id,probe_sex,Score\n" + lines("{p},{r},f,{s}")},
@@ -45,6 +50,7 @@ NAMED = {
     "PyEER pairs": {"m.txt": lines("p{p} t{r} {s}"), "tp.txt": lines("p{p} t{r}", only=True)},
 }
 UNNAMED = {
+    "remarks": {"m.csv": lines("{word},{s},checked")},
     "label score": {"m.txt": lines("{sign} {s}")},
     "decimal commas": {"m.txt": lines("{sign} {s}").replace(".", ",")},
     "score, label": {"m.csv": "score,label\n" + lines("{s},{word}")},
@@ -148,7 +154,7 @@ def test_files_are_fused_by_name_not_by_order(saved):
     orders = (text, "".join(reversed(text.splitlines(keepends=True))))
     first, second = (analyse_files(saved({"a.txt": lines("{r} {p} f{p} {s}"), "b.txt": each})) for each in orders)
     assert figures(first) == figures(second)
-    assert first.rules == second.rules
+    assert first.fused.rules == second.fused.rules
     assert figures(first)["fused"][0] < min(figures(first)[name][0] for name in "ab")
 
 
@@ -185,6 +191,7 @@ def test_exports_read_back_to_the_same_figures(saved, tmp_path):
         ({"m.csv": grid() + "Total" + ",1" * 12}, "line 14: the row 'Total' is a summary"),
         ({"m.csv": ",ada,ben\nAda,1,0\nben,0,1\n"}, "'Ada' is also spelt 'ada'"),
         ({"m.txt": "Ada ada f 1\nada ada g 1\nben ada g 0\n"}, "'ada' is also spelt 'Ada'"),
+        ({"m.csv": ",ADA,BEN\nada,1,0\nben,0,1\n"}, "'ada' is also spelt 'ADA'"),
         ({"m.csv": "0.1,0.2,0.3,0.4\n" * 4}, "line 1: .* fits no format"),
         ({"m.txt": lines("p{p} t{r} {s}")}, "give the file of true pairs"),
         ({"m.txt": lines("p{p} t{r} {s}"), "tp.txt": "p100 t100\np101 t999\n"}, "line 2: m.txt has no score"),
@@ -211,8 +218,8 @@ def published_figures(analysis):
 def test_bssr1_reference_values(bssr1):
     expected = [(4.45, 74.3, 457), (5.80, 68.3, 443), (8.51, 77.0, 444), (5.04, 85.3, 481)]
     assert [published_figures(each) for each in bssr1.matchers[:4]] == expected
-    joined = Joined.of([each.scores for each in bssr1.matchers[:4]])
-    summed = ((joined.values - joined.values.min(axis=0)) / np.ptp(joined.values, axis=0)).sum(axis=1)
+    values, joined = side_by_side(join([each.scores for each in bssr1.matchers[:4]]))
+    summed = ((values - values.min(axis=0)) / np.ptp(values, axis=0)).sum(axis=1)
     assert published_figures(Analysis(Scores("sum", summed, joined.genuine, joined.pairs))) == (0.54, 99.0, 516)
 
 
@@ -231,7 +238,7 @@ def test_bob_reference_values(shared, name, counts):
 
 def test_pyeer_reference_values(shared):
     found = figures(analyse_files(sorted((shared / "data/scores/pyeer").glob("*.txt"))))
-    assert list(found) == ["exp1", "exp2", "exp3", "cmc_exp1_scores", "cmc_exp2_scores"]
+    assert list(found) == ["exp1", "exp2", "exp3", "cmc_exp1_scores", "cmc_exp2_scores", "fused"]
     assert [found[f"cmc_exp{number}_scores"][1] for number in (1, 2)] == [Rate(21, 85), Rate(20, 85)]
 
 

@@ -4,7 +4,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import roc_curve
 
 from visavox.scoring import metrics
-from visavox.scoring.intervals import eer_interval, rate_interval
+from visavox.scoring.intervals import estimate_eer, estimate_rate
 from visavox.scoring.metrics import ErrorCurve, Rate
 
 
@@ -82,13 +82,15 @@ def test_an_empty_class_is_refused():
 
 def test_intervals_widen_when_errors_cluster_in_people():
     errors = np.arange(400) < 80
-    (low, high), (spread_low, spread_high) = (rate_interval(errors, p) for p in (np.arange(400) // 20, np.arange(400)))
+    (low, high), (spread_low, spread_high) = (
+        estimate_rate(errors, p).interval for p in (np.arange(400) // 20, np.arange(400))
+    )
     assert low < spread_low < 0.2 < spread_high < high
     assert spread_high - spread_low == pytest.approx(2 * 1.96 * np.sqrt(0.2 * 0.8 / 400), rel=0.15)
 
 
 def test_a_faultless_run_still_shows_doubt():
-    assert rate_interval(np.ones(100, bool), np.arange(100)) == pytest.approx((0.963, 1), abs=0.001)
+    assert estimate_rate(np.ones(100, bool), np.arange(100)).interval == pytest.approx((0.963, 1), abs=0.001)
 
 
 def test_eer_intervals_cover_the_true_value():
@@ -96,6 +98,6 @@ def test_eer_intervals_cover_the_true_value():
     for seed in range(40):
         rng = np.random.default_rng(seed)
         scores = 2 * genuine + rng.normal(0, 0.6, 40)[people] + rng.normal(0, 0.8, 1200)
-        low, high = eer_interval(ErrorCurve(scores[genuine], scores[~genuine]), scores, genuine, people)
+        low, high = estimate_eer(ErrorCurve(scores[genuine], scores[~genuine]), scores, genuine, people).interval
         covered += low <= 0.1587 <= high < low + 0.15  # Phi(-1)
     assert covered >= 35

@@ -15,14 +15,16 @@ from visavox.core import InputError, Modality
 from visavox.evaluation.origin import Origin
 
 if TYPE_CHECKING:
-    from visavox.evaluation.findings import Findings, Problem
+    from visavox.evaluation.failures import Problem
     from visavox.evaluation.report.tables import Table
 
 SourceArgument = Annotated[Path, typer.Argument(metavar="MANIFEST_OR_FOLDER")]
 DataOption = Annotated[Origin | None, typer.Option("--data", help="What the report calls the data.")]
-ModalityOption = Annotated[
-    list[Modality] | None, typer.Option("--modality", metavar="face|voice|lips", help="Use only this. Repeat for more.")
+ModalityOption = Annotated[list[Modality] | None, typer.Option("--modality", help="Use only this. Repeat for more.")]
+FuseOption = Annotated[
+    list[str] | None, typer.Option(metavar="MATCHER", help="Fuse only the named matchers. Repeat for each.")
 ]
+ThresholdOption = Annotated[float | None, typer.Option(help="Also count the errors at this score or distance.")]
 BobOption = Annotated[bool, typer.Option("--bob", help="Also write each matcher's scores as bob's CSV.")]
 _LISTED_CAUSES, _LISTED_PATHS = 20, 5
 
@@ -37,6 +39,12 @@ def evaluate(
         list[Path] | None, typer.Option(metavar="FILE", help="Try a model from `visavox train`. Repeat for more.")
     ] = None,
     modality: ModalityOption = None,
+    embeddings: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE.npz", help="Add a matcher: `paths` and their `vectors`. Repeat for more."),
+    ] = None,
+    fuse: FuseOption = None,
+    threshold: ThresholdOption = None,
     trials: Annotated[Path | None, typer.Option(help="Compare only the pairs in a VoxCeleb or Kaldi list.")] = None,
     cache: Annotated[bool, typer.Option(help="Keep templates in DIR/cache, for a quick rerun.")] = True,
     data: DataOption = None,
@@ -46,25 +54,28 @@ def evaluate(
 ) -> None:
     """Measure recognition on a data set, and write a report."""
     from visavox.evaluation import run
-    from visavox.evaluation.report.evaluation import publish
-    from visavox.evaluation.report.page import report_folder
 
-    with (
-        report_folder(out, source, Path(gallery) if gallery else None, trials, *(model or ())) as draft,
-        progress_bar() as progress,
-    ):
-        findings = run.evaluate(
+    files = dict(each.partition("=")[::2] for each in embeddings or ())
+    if len(files) < len(embeddings or ()) or not all(files.values()):
+        raise InputError("--embeddings", "write each as NAME=FILE.npz, with a name of its own")
+    with progress_bar() as progress:
+        results = run.evaluate(
             source,
-            run.choose_system(gallery, model or ()),
+            out,
+            embeddings=files,
+            fuse=fuse or (),
             modalities=modality or (),
+            gallery=gallery,
+            models=model or (),
             trials=trials,
-            cache=out / "cache" if cache else None,
+            threshold=threshold,
+            data=data,
+            cache=cache,
+            bob=bob,
             cluster=cluster,
-            origin=data,
             progress=progress,
         )
-        results = publish(findings, draft, bob)
-    _print(findings, results, out, as_json)
+    _print(results, out, as_json)
 
 
 def scores(
@@ -74,7 +85,8 @@ def scores(
         bool | None,
         typer.Option("--distances/--similarities", help="Whether lower is more alike. By default, each file shows it."),
     ] = None,
-    threshold: Annotated[float | None, typer.Option(help="Also count the errors at this score.")] = None,
+    fuse: FuseOption = None,
+    threshold: ThresholdOption = None,
     histogram: Annotated[
         bool | None, typer.Option(help="Whether PyEER's impostor lists count the scores 0, 1, 2... a line each.")
     ] = None,
@@ -88,9 +100,8 @@ def scores(
     from visavox.evaluation.rescoring import analyse_files
 
     with report_folder(out, *files) as draft:
-        findings = analyse_files(files, distances, threshold, data, histogram)
-        results = publish(findings, draft, bob)
-    _print(findings, results, out, as_json)
+        results = publish(analyse_files(files, distances, threshold, data, histogram, fuse or ()), draft, bob)
+    _print(results, out, as_json)
 
 
 def fusion(
@@ -109,6 +120,8 @@ def fusion(
         experiment = run_experiment(source, cluster, progress)
         results = publish(experiment, draft, data)
     _list_problems(experiment.problems)
+    for caution in results["cautions"]:
+        remark(caution)
     print_json(results) if as_json else print_summary(results["verdict"], rank1_table(experiment), out)
 
 
@@ -140,13 +153,14 @@ def calibrate(
     return print(*map(printable, statements(result)), sep="\n")
 
 
-def _print(findings: Findings, results: dict[str, Any], out: Path, as_json: bool) -> None:
+def _print(results: dict[str, Any], out: Path, as_json: bool) -> None:
+    from visavox.evaluation.failures import Problem
     from visavox.evaluation.report.results import at_a_glance
 
-    _list_problems(findings.problems)
-    for caution in findings.cautions:
+    _list_problems([Problem(**each) for each in results["problems"]])
+    for caution in results["cautions"]:
         remark(caution)
-    print_json(results) if as_json else print_summary(results["verdict"], at_a_glance(findings), out)
+    print_json(results) if as_json else print_summary(results["verdict"], at_a_glance(results), out)
 
 
 def _list_problems(problems: Sequence[Problem]) -> None:

@@ -68,7 +68,7 @@ def _is_model(path: Path) -> bool:
 def _report_files(folder: Path) -> list[str]:
     if not _begins(folder / "report.html", rb'<!doctype html>.*img-src data:">.*:root \{ --ink: #1c2430;'):
         return []
-    begin = {"results.json": rb'\{\s+"verdict": ', "scores.csv": rb"matcher,(probe,\S*)?genuine,score\r?\n"}
+    begin = {"results.json": rb'\{\s+"verdict": ', "scores.csv": rb"matcher,(probe,\S*)?genuine,score\b"}
     named = [name for name in REPORT.names_in(folder) if _begins(folder / name, begin.get(name, b""))]
     bob = rb"(probe_\w+,)+(bio_ref_template_id,)?bio_ref_subject_id,score\r?\n"
     return named + [f"bob/{path.name}" for path in folder.glob("bob/*.csv") if _begins(path, bob)]

@@ -124,7 +124,7 @@ def _walk(folder: Path) -> list[Row]:
 def captures_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Every capture at any depth, in natural order. A report is no part of the data."""
     try:
-        entries = sorted(folder.iterdir(), key=lambda path: _natural(path.name))
+        entries = sorted(folder.iterdir(), key=lambda path: natural_order(path.name))
     except OSError as error:
         raise InputError(folder, error.strerror or str(error)) from error
     passed_over = _REPORT_PARTS if not above and holds_report(folder) else ()
@@ -150,7 +150,7 @@ def assign_roles(rows: Sequence[Row]) -> list[Row]:
 
 
 def _enrolment_order(row: Row) -> tuple[bool, bool, list[str | int]]:
-    return not _named_enrolment(row), row.extras.get("expression") != "neutral", _natural(row.session)
+    return not _named_enrolment(row), row.extras.get("expression") != "neutral", natural_order(row.session)
 
 
 def _named_enrolment(row: Row) -> bool:
@@ -163,6 +163,6 @@ def likely_modality(path: Path) -> Modality:
     return next((each for each in Modality if medium in each.declaration.takes), Modality.FACE)
 
 
-def _natural(name: str) -> list[str | int]:
+def natural_order(name: str) -> list[str | int]:
     """Sorts take2 before take10."""
     return [int(part) if odd % 2 else part for odd, part in enumerate(re.split(r"([0-9]+)", name))]

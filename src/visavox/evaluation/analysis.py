@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from visavox.evaluation.scores import Pairs, Scores, pair_keys, unpair
 from visavox.scoring import metrics
-from visavox.scoring.intervals import eer_interval, rate_interval
+from visavox.scoring.intervals import Difference, Estimate, estimate_eer, estimate_rate
 from visavox.scoring.metrics import ErrorCurve, OperatingPoint, Rate
 
 FALSE_MATCH_RATES = (0.01, 0.001, 0.0001)
@@ -26,6 +26,7 @@ class Searches:
     strangers: np.ndarray
     own: np.ndarray  # the best genuine score
     rival: np.ndarray  # the best impostor score
+    rival_person: np.ndarray  # whose that is; -1 for nobody's
     ranks: np.ndarray
     gallery_size: int  # people
 
@@ -40,12 +41,14 @@ class Searches:
         own, rival = np.full((2, count), np.nan)
         np.fmax.at(own, probes[genuine], scores.values[genuine])
         np.fmax.at(rival, probes, np.where(genuine, np.nan, scores.values))
+        best, rival_person = pairs[~genuine & (scores.values == rival[probes])], np.full(count, -1)
+        rival_person[best.probes.codes] = best.references.people
         # People are ranked, however many references each has. A tie counts against the probe.
         ahead = pairs[~genuine & (scores.values >= own[probes])]
         outranked = unpair(np.unique(pair_keys(ahead.probes.codes, ahead.references.people)))[0]
         ranks = np.where(np.isnan(own), metrics.NOT_RANKED, 1 + np.bincount(outranked, minlength=count))
         mated = np.bincount(probes[genuine], minlength=count) > 0
-        return cls(mated, (met > 0) & ~mated, own, rival, ranks, len(set(owners)))
+        return cls(mated, (met > 0) & ~mated, own, rival, rival_person, ranks, len(set(owners)))
 
     def found(self, rank: int = 1) -> Rate:
         return Rate.of(self.ranks[self.mated] <= rank)
@@ -79,17 +82,32 @@ class Analysis:
         return ErrorCurve(self.curve.genuine, self.curve.impostor) if self.failures.count else self.curve
 
     @cached_property
-    def eer_interval(self) -> tuple[float, float]:
-        scores = self.scores
-        people = scores.pairs.probes.people if scores.pairs else np.arange(len(scores.values), dtype=np.int32)
-        return eer_interval(self.curve, scores.values, scores.genuine, people)
+    def eer_estimate(self) -> Estimate:
+        return estimate_eer(self.curve, self.scores.values, self.scores.genuine, *self.scores.people)
 
     @cached_property
-    def rank1_interval(self) -> tuple[float, float] | None:
+    def rank1_estimate(self) -> Estimate | None:
         if not (self.searches and self.scores.pairs):
             return None
-        mated = self.searches.mated
-        return rate_interval(self.searches.ranks[mated] == 1, self.scores.pairs.probes.owners[mated])
+        searches, owners = self.searches, self.scores.pairs.probes.owners
+        outranked = searches.mated & (searches.ranks == 2)  # without that rival, these would be right
+        estimate = estimate_rate(searches.ranks[searches.mated] == 1, owners[searches.mated])
+        return replace(estimate, blame=np.column_stack([owners, searches.rival_person])[outranked])
+
+    def found(self, rank: int = 1) -> Rate | None:
+        return self.searches.found(rank) if self.searches else None
+
+    def at(self, threshold: float, curve: ErrorCurve | None = None) -> OperatingPoint:
+        """The errors at a threshold in the user's own sign: a distance is accepted at or below it."""
+        return (curve or self.curve).at(self.scores.sign * threshold)
+
+    def shown(self, score: float) -> float | None:
+        """A score or threshold in the user's own sign."""
+        return self.scores.sign * float(score) if math.isfinite(score) else None
+
+    def point_json(self, point: OperatingPoint, names: tuple[str, str] = ("fmr", "fnmr")) -> dict[str, Any]:
+        rates = rate_json(point.false_matches), rate_json(point.false_non_matches)
+        return {"threshold": self.shown(point.threshold), **dict(zip(names, rates, strict=True))}
 
     @cached_property
     def cllr(self) -> float | None:
@@ -97,43 +115,60 @@ class Analysis:
         return metrics.cllr(values[genuine], values[~genuine]) if self.scores.is_llr else None
 
     def to_json(self, threshold: float | None = None) -> dict[str, Any]:
-        curve, searches = self.curve, self.searches
+        curve, searches, point = self.curve, self.searches, self.point_json
         figures = {
             "rank1": searches and searches.found().value,
             "eer": self.eer,
-            "rank1_interval": self.rank1_interval,
-            "eer_interval": self.eer_interval,
+            "rank1_interval": self.rank1_estimate and self.rank1_estimate.interval,
+            "eer_interval": self.eer_estimate.interval,
             "eer_without_failures": self.acquired and self.acquired.equal_error().mean_error,
-            "at_eer": _point(curve.equal_error()),
-            "at_fmr": {str(rate): _point(curve.at_fmr(rate)) for rate in FALSE_MATCH_RATES},
+            "at_eer": point(curve.equal_error()),
+            "at_fmr": {str(rate): point(curve.at_fmr(rate)) for rate in FALSE_MATCH_RATES},
             "min_dcf": curve.min_dcf(),
             "cllr": self.cllr,
             "min_cllr": curve.min_cllr(),
             "trials": {"genuine": curve.genuine_total, "impostor": curve.impostor_total, "failed": self.failures.count},
         }
         if threshold is not None:
-            figures["at_threshold"] = _point(curve.at(threshold))
-            figures["at_threshold_without_failures"] = self.acquired and _point(self.acquired.at(threshold))
-        return figures | (_search_figures(searches) if searches else {})
+            figures["at_threshold"] = point(self.at(threshold))
+            figures["at_threshold_without_failures"] = self.acquired and point(self.at(threshold, self.acquired))
+        if searches:
+            figures["gallery_size"] = searches.gallery_size
+            figures["ranks"] = {str(rank): rate_json(searches.found(rank)) for rank in (1, 5, 10)}
+        if searches and (open_set := searches.open_set()):
+            figures["at_fpir"] = {str(rate): point(open_set.at_fmr(rate), ("fpir", "fnir")) for rate in STRANGER_RATES}
+        return figures
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first matcher's figures less the second's, on the trials that both have."""
+
+    first: str
+    second: str
+    genuine_trials: int
+    impostor_trials: int
+    eer: Difference
+    rank1: Difference | None
+
+    @classmethod
+    def of(cls, first: Analysis, second: Analysis) -> Comparison | None:
+        """None for matchers that share too little to be compared."""
+        both = []
+        for one, other in ((first, second), (second, first)):
+            if one.scores.ids is None or other.scores.ids is None:
+                return None
+            shared = np.isin(one.scores.ids, other.scores.ids)
+            part = one.scores if shared.all() else one.scores[shared]
+            if not part.has_both_kinds:
+                return None
+            both.append(one if part is one.scores else Analysis(part))
+        a, b = both
+        rank1 = a.rank1_estimate - b.rank1_estimate if a.rank1_estimate and b.rank1_estimate else None
+        return cls(
+            a.name, b.name, a.curve.genuine_total, a.curve.impostor_total, a.eer_estimate - b.eer_estimate, rank1
+        )
 
 
 def rate_json(rate: Rate) -> dict[str, float | None]:
     return {"rate": rate.value if rate.total else None, **asdict(rate)}
-
-
-def _search_figures(searches: Searches) -> dict[str, Any]:
-    figures: dict[str, Any] = {
-        "gallery_size": searches.gallery_size,
-        "ranks": {str(rank): rate_json(searches.found(rank)) for rank in (1, 5, 10)},
-    }
-    if curve := searches.open_set():
-        figures["at_fpir"] = {str(rate): _point(curve.at_fmr(rate), ("fpir", "fnir")) for rate in STRANGER_RATES}
-    return figures
-
-
-def _point(point: OperatingPoint, names: tuple[str, str] = ("fmr", "fnmr")) -> dict[str, Any]:
-    return {
-        "threshold": point.threshold if math.isfinite(point.threshold) else None,
-        names[0]: rate_json(point.false_matches),
-        names[1]: rate_json(point.false_non_matches),
-    }

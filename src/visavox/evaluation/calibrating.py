@@ -13,8 +13,8 @@ from visavox.datasets.workers import Workers
 from visavox.engine.recogniser import Recogniser
 from visavox.engine.settings import Settings
 from visavox.evaluation.comparing import compare_all
+from visavox.evaluation.failures import Problem
 from visavox.evaluation.features import extract_features
-from visavox.evaluation.findings import Problem
 from visavox.evaluation.protocol import Protocol
 from visavox.evaluation.refitting import Calibrations, fit_curves, merged, truth_of
 from visavox.evaluation.run import choose_system, narrowed

@@ -16,11 +16,11 @@ from visavox.engine.settings import Question, Settings
 from visavox.evaluation.features import Features
 from visavox.evaluation.protocol import Attempt, Protocol
 from visavox.evaluation.scores import FUSED
-from visavox.evaluation.tally import Tally
+from visavox.evaluation.tally import Decided
 from visavox.scoring.policy import Compared, fuse, judge, ranking, threshold
 from visavox.scoring.trials import Trials
 
-Answer = tuple[Outcome, str | None]
+Answer = tuple[Outcome, str | None, str]  # and whom it names, and why
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class _Query:
     roster: Roster | None  # None for the whole gallery, which travels to each worker once
     trials: np.ndarray  # (people on the roster,) where the scores go
     true_name: str | None  # None for a stranger
+    claimed: str = ""
 
 
 def compare_all(
@@ -38,7 +39,7 @@ def compare_all(
     settings: Settings,
     workers: Workers,
     progress: Progress,
-) -> tuple[Compared, dict[str, Tally]]:
+) -> tuple[Compared, dict[str, list[Decided]]]:
     """Identifies each probe, or verifies each pair of a trial list.
 
     Gives arrays (trials,) in the order of `Protocol.trials`, and the decisions of each modality and of the fusion.
@@ -50,20 +51,20 @@ def compare_all(
     answers = workers.map(_answer, ((features.of(query.probe), query.roster) for query in queries), context)
 
     trials = len(queries) * (1 if protocol.listed else len(protocol.references))
-    compared, decisions = dict[Modality, Trials](), defaultdict[str, Tally](Tally)
+    compared, decisions = dict[Modality, Trials](), defaultdict[str, list[Decided]](list)
     for done, (query, (own, decided)) in enumerate(zip(queries, answers, strict=True), 1):
         for modality, each in own.items():
             if modality not in compared:
                 compared[modality] = each.blank(trials)
             compared[modality][query.trials] = each
+        who = query.probe.name, query.probe.person, query.probe.rows[0].session, query.claimed, query.true_name
         for name in (*features.offered(query.probe.paths), FUSED):
-            outcome, person = decided.get(name, (Outcome.INCONCLUSIVE, None))
-            decisions[str(name)].add(outcome, query.true_name is not None, person == query.true_name)
+            decisions[str(name)].append(Decided(*who, *decided.get(name, (Outcome.INCONCLUSIVE, None, ""))))
         progress("Comparing", done, len(queries))
     if not compared:
         raise InputError(protocol.source, "no modality has usable captures among both the enrolments and the probes")
-    tallies = {str(name): decisions[name] for name in (*Modality, FUSED) if name in decisions}
-    return {modality: compared[modality] for modality in Modality if modality in compared}, tallies
+    ordered = {str(name): decisions[name] for name in (*Modality, FUSED) if name in decisions}
+    return {modality: compared[modality] for modality in Modality if modality in compared}, ordered
 
 
 def fused_scores(compared: Compared) -> tuple[np.ndarray, bool]:
@@ -95,7 +96,7 @@ def _verifications(protocol: Protocol, enrolled: Mapping[str, Probe]) -> Iterato
     rosters = [Roster.of({name: enrolled[name]} if name in enrolled else {}) for name in names]
     for trial, (probe, reference) in enumerate(zip(listed.probes, listed.references, strict=True)):
         roster, true_name = rosters[reference], names[reference] if listed.genuine[trial] else None
-        yield _Query(protocol.probes[probe], roster, np.full(len(roster.names), trial), true_name)
+        yield _Query(protocol.probes[probe], roster, np.full(len(roster.names), trial), true_name, names[reference])
 
 
 def _answer(
@@ -107,8 +108,12 @@ def _answer(
     decision, compared = recogniser.recognise(extractions, roster, question)
     if len(roster.names) > EXHAUSTIVE_UP_TO:  # it decided on a shortlist
         compared = recogniser.evidence(recogniser.pool(extractions), roster)
-    answers: dict[str, Answer] = {FUSED: (decision.outcome, decision.person)}
+    answers: dict[str, Answer] = {FUSED: (decision.outcome, decision.person, decision.reason)}
     for modality, each in compared.items():
         outcome = judge({modality: each}, threshold(question.rate / len(roster.names))).outcome
-        answers[modality] = outcome, roster.names[ranking({modality: each})[0]]
+        answers[modality] = (
+            outcome,
+            roster.names[ranking({modality: each})[0]] if outcome == Outcome.MATCH else None,
+            "",
+        )
     return compared, answers

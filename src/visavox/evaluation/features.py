@@ -6,15 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from visavox.core import Family, InputError, Modality, Progress, Template
+import numpy as np
+
+from visavox.core import Family, InputError, Modality, ModelUnavailableError, Progress, Template
 from visavox.datasets.manifest import Role, Row, likely_modality
 from visavox.datasets.workers import Workers
 from visavox.engine.extraction import Extraction, modalities_in
 from visavox.engine.recogniser import Recogniser
 from visavox.engine.roster import Probe
-from visavox.evaluation.cache import TemplateCache
-from visavox.evaluation.findings import Problem
+from visavox.evaluation.cache import Cache
+from visavox.evaluation.failures import Problem
 from visavox.evaluation.protocol import Attempt, Protocol
 from visavox.gallery.batch import content_digest
 
@@ -47,6 +50,19 @@ class Features:
             else:
                 yield from (Problem(*who, each.reason, each.modality.value) for each in result.set_aside)
 
+    def remarks(self, protocol: Protocol) -> Iterator[Problem]:
+        """What enrolment would have warned of."""
+        for row in {row.path: row for each in protocol.references for row in each.rows}.values():
+            if isinstance(result := self.results[row.path], Extraction):
+                who = protocol.shown(row.path), row.person, row.role.value
+                for family, template in result.templates.items():
+                    yield from (Problem(*who, remark, family.modality.value) for remark in template.remarks)
+
+    def leaving(self, paths: Collection[Path]) -> "Features":
+        """Of these files, those of a kind that we never read are another matcher's, and no failure of ours."""
+        foreign = {path: Extraction(path.name, {}) for path in paths if not self._fed_by_suffix[path.suffix.lower()]}
+        return replace(self, results={**self.results, **foreign})
+
     def gave_template(self, path: Path) -> bool:
         return _usable(self.results[path])
 
@@ -77,14 +93,17 @@ def extract_features(
     modalities: Collection[Modality],
     workers: Workers,
     progress: Progress,
-    cache: TemplateCache | None = None,
+    cache: Cache | None = None,
 ) -> Features:
     """Refuses leakage first, before the slow work."""
     protocol.refuse_training_people({})
     digests = digest_files(protocol, progress)
     refuse_shared_files(protocol, digests, lambda path: _usable(_extract(recogniser, (path, modalities))))
     firsts = {digests[row.path] or row.path: row.path for row in reversed(protocol.rows)}
-    known = {key: cache.load(key, modalities) if cache and isinstance(key, str) else {} for key in reversed(firsts)}
+    known = {
+        key: dict(_cached(cache, key, recogniser, modalities)) if cache and isinstance(key, str) else {}
+        for key in reversed(firsts)
+    }
     jobs = {key: (firsts[key], wanted) for key in known if (wanted := [m for m in modalities if m not in known[key]])}
     fresh = {}
     for done, (key, result) in enumerate(zip(jobs, workers.map(_extract, jobs.values(), recogniser), strict=True), 1):
@@ -92,7 +111,7 @@ def extract_features(
         if cache and isinstance(key, str) and isinstance(result, Extraction):
             # A reason for setting aside may pass, as a missing extra does, so it is never cached.
             for modality in set(jobs[key][1]) - {each.modality for each in result.set_aside}:
-                cache.save(key, modality, {f: each for f, each in result.templates.items() if f.modality == modality})
+                cache.save(key, modality.encode(), _arrays(result, modality))
         progress("Reading captures", done, len(jobs))
     if cache:
         cache.keep_only(set(digests.values()))
@@ -123,6 +142,31 @@ def refuse_shared_files(protocol: Protocol, digests: Mapping[Path, str | None], 
             where = protocol.shown(earlier.path) + (f" on line {earlier.line}" if earlier.line else "")
             cause = f"{protocol.shown(row.path)} ({row.role}) has the same content as {where} ({earlier.role})"
             raise protocol.leak(row, f"{cause}; a file can have one role only")
+
+
+def _arrays(extraction: Extraction, modality: Modality) -> dict[str, Any]:
+    """None at all where the capture lacks the modality."""
+    for family, each in extraction.templates.items():
+        if family.modality == modality:
+            details = {f"detail{index}": np.frombuffer(detail, np.uint8) for index, detail in enumerate(each.details)}
+            said = {"model": family.model_id, "condition": each.condition, "remarks": np.array(each.remarks, str)}
+            return {"vector": each.vector, "quality": each.quality, **said, **details}
+    return {}
+
+
+def _cached(
+    cache: Cache, digest: str, recogniser: Recogniser, modalities: Collection[Modality]
+) -> Iterator[tuple[Modality, Probe]]:
+    """An entry of another model counts as unknown."""
+    for modality in modalities:
+        with suppress(KeyError, ModelUnavailableError):
+            if (arrays := cache.load(digest, modality.encode())) == {}:
+                yield modality, {}
+            elif arrays and (model_id := str(arrays["model"])) == recogniser.models_of(modality)[-1].id:
+                details = tuple(array.tobytes() for name, array in arrays.items() if name.startswith("detail"))
+                condition, remarks = str(arrays["condition"]), tuple(arrays["remarks"].tolist())
+                template = Template(arrays["vector"], float(arrays["quality"]), condition, details, remarks)
+                yield modality, {Family.of(modality, model_id, condition): template}
 
 
 def _extract(recogniser: Recogniser, job: tuple[Path, Collection[Modality]]) -> Extraction | InputError:

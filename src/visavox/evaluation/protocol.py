@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from visavox.core import InputError
 from visavox.datasets.corpora import expression_of
 from visavox.datasets.manifest import Role, Row
-from visavox.evaluation.scores import Pairs, labelled
+from visavox.evaluation.scores import Pairs, Trait, labelled
 from visavox.media.tables import Labels, column_key
 
 
@@ -31,12 +32,12 @@ class Attempt:
     @property
     def traits(self) -> dict[str, str]:
         """What the further columns say. Without a column for it, a name such as smile2.ply gives the expression."""
-        values: dict[str, set[str]] = defaultdict(set)
+        values: dict[str, dict[str, str]] = defaultdict(dict)
         for row in self.rows:
             named = {} if "expression" in map(column_key, row.extras) else {"expression": expression_of(row.path)}
             for heading, value in {**row.extras, **named}.items():
-                values[heading] |= {value} if value else set()
-        return {heading: " + ".join(sorted(found)) for heading, found in values.items() if found}
+                values[heading] |= {value.casefold(): value} if value else {}
+        return {heading: " + ".join(sorted(found.values())) for heading, found in values.items() if found}
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,14 +107,17 @@ class Protocol:
         pairs = Pairs.of(*_columns(self.probes, grid[0]), *_columns(self.references, grid[1]))
         return TrialList(grid[0], grid[1], pairs.same_person()), pairs
 
-    def traits(self) -> dict[str, dict[str, str]]:
-        """By heading, then probe. Values that differ only by case are one."""
-        found: dict[str, dict[str, str]] = defaultdict(dict)
-        spellings: dict[tuple[str, str], str] = {}
-        for probe in self.probes:
-            for heading, value in probe.traits.items():
-                found[heading][probe.name] = spellings.setdefault((heading, value.casefold()), value)
-        return dict(found)
+    def traits(self, trials: TrialList) -> dict[str, Trait]:
+        """What the further columns say of each trial, by heading."""
+        said = [[each.traits for each in side] for side in (self.probes, self.references)]
+        found = {}
+        for heading in dict.fromkeys(heading for side in said for each in side for heading in each):
+            probes, references = (labelled(each.get(heading, "") for each in side) for side in said)
+            found[heading] = Trait.of(
+                Labels(probes.codes[trials.probes], probes.names),
+                Labels(references.codes[trials.references], references.names),
+            )
+        return found
 
     def refuse_training_people(self, by_model: Mapping[str, Collection[str]]) -> None:
         """A system knows the people it was trained on, so their probes flatter it."""
@@ -126,10 +130,14 @@ class Protocol:
     def leak(self, row: Row, cause: str) -> InputError:
         return InputError(self.source, f"{f'line {row.line}: ' if row.line else ''}leakage: {cause}")
 
+    @cached_property
+    def root(self) -> Path:
+        """What the user's paths are relative to."""
+        return (self.source if self.source.is_dir() else self.source.parent).absolute()
+
     def shown(self, path: Path) -> str:
         """A path as the user knows it."""
-        root = (self.source if self.source.is_dir() else self.source.parent).absolute()
-        return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
 
 
 def _columns(attempts: Sequence[Attempt], chosen: np.ndarray) -> tuple[Labels, Labels]:

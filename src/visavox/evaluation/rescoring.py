@@ -1,27 +1,22 @@
 """`visavox scores`: from score files to findings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from visavox.core import InputError
 from visavox.evaluation.analysis import Analysis
-from visavox.evaluation.findings import Findings
-from visavox.evaluation.joining import Joined
+from visavox.evaluation.findings import Findings, check_threshold
+from visavox.evaluation.fusing import fuse, set_aside
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.score_files import read_scores
 from visavox.evaluation.scores import FUSED, Scores
-from visavox.scoring.fusion import FOLDS
+from visavox.evaluation.sets import split
 
 _SAMPLED = 100_000
 _SIGNIFICANT_Z = 1.64
-_FUSION = (
-    "The fused score is a log-likelihood ratio: a sum of one rising curve a matcher, fitted by logistic regression. "
-    f"It is cross-validated over people in {FOLDS} folds, so no score comes from a fit that saw its probe's person."
-)
 
 
 def analyse_files(
@@ -30,41 +25,25 @@ def analyse_files(
     threshold: float | None = None,
     origin: Origin | None = None,
     histogram: bool | None = None,
+    chosen: Collection[str] = (),
 ) -> Findings:
     """`distances` says whether lower is more alike; by default each file shows it, and the findings say so."""
-    if threshold is not None and not math.isfinite(threshold):
-        raise InputError("--threshold", "give a finite score")
-    oriented = [
-        _oriented(scores, headed if distances is None else distances)
-        for scores, headed in read_scores(paths, histogram)
-    ]
-    cautions = [remark for _, remark in oriented if remark]
-    singles = [scores for scores, _ in oriented if scores.name != FUSED]
-    fused = [scores for scores, _ in oriented if scores.name == FUSED]  # as in our own scores.csv
-    joined, method = Joined.of(singles), []
-    if len(singles) > 1 and not fused:
-        try:
-            fused, method = [_fuse(joined)], [_FUSION]
-        except ValueError as error:
-            cautions.append(f"The matchers are not fused: {error}.")
-    analyses = [Analysis(each) for each in singles + fused]
-    cautions += [_failures(each) for each in analyses if each.failures.count]
-    cautions += filter(None, [_strangers(analyses[0])])
-    return Findings(
-        f"Scores of {', '.join(each.name for each in singles or fused)}",
-        describe(origin),
-        analyses,
-        cautions,
-        method,
-        rules=joined.rank1_by_rule() if joined else {},
-        threshold=threshold,
-    )
-
-
-def _fuse(joined: Joined | None) -> Scores:
-    if joined is None:
-        raise ValueError("the files do not name the same probes and references")
-    return joined.fused()
+    check_threshold(threshold)
+    read = read_scores(paths, histogram)
+    oriented = [_oriented(scores, headed if distances is None else distances) for scores, headed in read]
+    matchers, cautions = [scores for scores, _ in oriented], [remark for _, remark in oriented if remark]
+    title = f"Scores of {', '.join([each.name for each in matchers if not each.is_fusion] or [FUSED])}"
+    method = []
+    # Only a run's own file, alone, is sure to hold the fusion of all its matchers.
+    if (chosen or len(set(paths)) > 1) and len(matchers) > 1 and any(each.name == FUSED for each in matchers):
+        matchers = set_aside(matchers, f"{FUSED} (as given)")
+        cautions.append(f"The scores that came as {FUSED!r} are shown as '{FUSED} (as given)'.")
+    elif len(matchers) > 2 and any(each.name == FUSED for each in matchers):
+        method = ["The fused scores are the file's own. To fuse its matchers afresh, name them with --fuse."]
+    findings = Findings(title, describe(origin), fuse(split(matchers), chosen), method=method, threshold=threshold)
+    findings.cautions += cautions + [_failures(each) for each in findings.matchers if each.failures.count]
+    findings.cautions += filter(None, [_strangers(findings.matchers[0])])
+    return findings
 
 
 def _oriented(scores: Scores, distances: bool | None) -> tuple[Scores, str | None]:
@@ -77,8 +56,9 @@ def _oriented(scores: Scores, distances: bool | None) -> tuple[Scores, str | Non
         why = ", since its genuine scores are clearly the lower (pass --similarities if it is not)"
     else:
         why = ", although its genuine scores are mostly the higher" if lower < 0 else ""
-    remark = f"{scores.name} is read as distances{why}. Its scores and thresholds are shown negated."
-    return replace(scores, values=-scores.values), remark
+    remark = f"{scores.name} is read as distances{why}. "
+    remark += "A pair is accepted at or below a threshold; scores.csv has them negated."
+    return replace(scores, values=-scores.values, sign=-1), remark
 
 
 def _strangers(analysis: Analysis) -> str | None:

@@ -1,11 +1,10 @@
-"""`visavox evaluate`: from a data set to findings."""
+"""`visavox.evaluate`: from a data set to a report."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from visavox.core import InputError, Modality, Model, Progress, no_progress
 from visavox.core.addresses import Location
@@ -13,148 +12,106 @@ from visavox.datasets.manifest import read_rows
 from visavox.datasets.workers import Workers
 from visavox.engine.recogniser import Recogniser
 from visavox.engine.settings import Settings
-from visavox.evaluation.analysis import Analysis
-from visavox.evaluation.cache import TemplateCache
-from visavox.evaluation.comparing import compare_all, fused_scores
-from visavox.evaluation.features import Features, extract_features
-from visavox.evaluation.findings import Findings, Problem
-from visavox.evaluation.joining import Joined
-from visavox.evaluation.origin import Origin, describe
+from visavox.evaluation import fusing
+from visavox.evaluation.cache import Cache
+from visavox.evaluation.comparing import compare_all
+from visavox.evaluation.features import Features, extract_features, refuse_shared_files
+from visavox.evaluation.findings import check_threshold
+from visavox.evaluation.measured import Measured
+from visavox.evaluation.origin import Origin
+from visavox.evaluation.outside import Embed, Vectors, embed_files, read_embeddings
 from visavox.evaluation.protocol import Protocol
-from visavox.evaluation.report.page import writing_to
-from visavox.evaluation.scores import FUSED, Scores
+from visavox.evaluation.scores import FUSED, GALLERY
 from visavox.evaluation.trial_lists import read_trial_list
 from visavox.gallery.gallery import recogniser_of
-from visavox.scoring.policy import Compared
+from visavox.scoring.rules import RULES
 
-_FEW_PEOPLE = 10
-_FOLDER_PROTOCOL = (
-    "No roles were stated, so each person is enrolled on their first session of each kind of file, a neutral face "
-    "before others, and on any session whose name starts with 'enrol'. Every other session is a probe."
-)
+AnyPath = str | os.PathLike[str]
 
 
-def choose_system(gallery: Location | None = None, models: Sequence[Path] = ()) -> tuple[Recogniser, Settings]:
+def evaluate(
+    manifest: AnyPath,
+    out: AnyPath,
+    matchers: Mapping[str, Embed] | None = None,
+    rules: Mapping[str, fusing.Rule] | None = None,
+    *,
+    embeddings: Mapping[str, AnyPath] | None = None,
+    fuse: Collection[str] = (),
+    modalities: Collection[Modality | str] = (),
+    gallery: Location | None = None,
+    models: Sequence[AnyPath] = (),
+    trials: AnyPath | None = None,
+    threshold: float | None = None,
+    data: Origin | str | None = None,
+    cache: bool = True,
+    bob: bool = False,
+    cluster: str | None = None,
+    progress: Progress = no_progress,
+) -> dict[str, Any]:
+    """Measure recognition on a manifest or a folder, write the report into `out`, and return what results.json holds.
+
+    A matcher turns a file's `Path` into a vector, or into None if the file is not for it. A rule turns supports
+    (matchers, probes, people) into (probes, people). The other options are those of `visavox evaluate`.
+    """
+    from visavox.evaluation.report.evaluation import publish  # calibrating needs no Matplotlib
+    from visavox.evaluation.report.page import report_folder
+
+    source, matchers, rules = Path(manifest), matchers or {}, rules or {}
+    files, origin = {name: Path(each) for name, each in (embeddings or {}).items()}, Origin(data) if data else None
+    wanted = [each for each in Modality if each in (set(map(Modality, modalities)) or Modality)]
+    _check_names([*matchers, *files], rules)
+    fusing.check_choice(fuse, [*wanted, *matchers, *files])
+    check_threshold(threshold)
+    inputs = [Path(each) for each in (source, gallery, trials, *models, *files.values()) if each]
+    with report_folder(Path(out), *inputs, keep_cache=cache) as draft:
+        protocol = read_trial_list(Path(trials), source) if trials else Protocol.of(source, read_rows(source))
+        outside = [read_embeddings(name, file, protocol) for name, file in files.items()]
+        recogniser, settings = choose_system(gallery, models)
+        settings = replace(settings, required=tuple(each for each in settings.required if each in wanted))
+        kept = Cache(Path(out) / "cache") if cache else None
+        with Workers(cluster) as workers:
+            features = extract_features(protocol, recogniser, wanted, workers, progress, kept)
+            digests = {row.path: features.digests[row.path] for row in protocol.rows}
+            outside = [*(embed_files(*each, digests, kept, progress) for each in matchers.items()), *outside]
+            refuse_shared_files(protocol, features.digests, lambda path: _stood_for(path, outside))
+            taken = {path for path in digests if any(each.takes(path) for each in outside)}
+            features = features.leaving(taken)
+            problems = [*features.problems(protocol), *(one for each in outside for one in each.problems(protocol))]
+            protocol = narrowed(protocol, features, recogniser, taken)
+            ours = (
+                compare_all(protocol, features, recogniser, settings, workers, progress)
+                if features.usable
+                else ({}, {})
+            )
+        measured = Measured(protocol, features, outside, *ours, problems, recogniser, settings)
+        return publish(measured.findings(fuse, rules, threshold, origin), draft, bob)
+
+
+def choose_system(gallery: Location | None = None, models: Sequence[AnyPath] = ()) -> tuple[Recogniser, Settings]:
     """The default models or a gallery's newest, with any of them replaced by a model file. Nobody enrolled is read."""
     recogniser, settings = recogniser_of(gallery)
     return recogniser.with_models(map(Model.load, models)), settings
 
 
-def evaluate(
-    source: Path,
-    system: tuple[Recogniser, Settings] | None = None,
-    *,
-    modalities: Collection[Modality] = (),
-    trials: Path | None = None,
-    cache: Path | None = None,
-    cluster: str | None = None,
-    origin: Origin | None = None,
-    progress: Progress = no_progress,
-) -> Findings:
-    """`system` comes from `choose_system`. Templates are kept in the folder `cache`, and nowhere without one."""
-    protocol = read_trial_list(trials, source) if trials else Protocol.of(source, read_rows(source))
-    recogniser, settings = system or choose_system()
-    wanted = [modality for modality in Modality if modality in (modalities or Modality)]
-    settings = replace(settings, required=tuple(each for each in settings.required if each in wanted))
-    with Workers(cluster) as workers:
-        features = extract_features(protocol, recogniser, wanted, workers, progress, _opened(cache, recogniser))
-        problems, protocol = list(features.problems(protocol)), narrowed(protocol, features, recogniser)
-        compared, decisions = compare_all(protocol, features, recogniser, settings, workers, progress)
-    *singles, fused = _scores(protocol, features, compared)
-    joined = Joined.of(singles)
-    return Findings(
-        f"Evaluation of {Path(*source.absolute().parts[-1 if source.is_dir() else -2 :]).as_posix()}",
-        describe(origin, features.simulated),
-        [Analysis(each) for each in (*singles, fused)],
-        list(_cautions(protocol, features, singles, problems)),
-        list(_method(protocol, settings)),
-        joined.rank1_by_rule() if joined else {},
-        decisions,
-        protocol.traits(),
-        problems,
-        {each.name: _provenance(recogniser, Modality(each.name)) for each in singles},
-    )
-
-
-def narrowed(protocol: Protocol, features: Features, recogniser: Recogniser) -> Protocol:
-    """The attempts that offer a wanted modality. Refuses a data set that has none, or that leaks into a model."""
-    if not features.usable:
+def narrowed(protocol: Protocol, features: Features, recogniser: Recogniser, others: Collection[Path] = ()) -> Protocol:
+    """The attempts that offer a wanted modality, or a file for other matchers. Refuses none at all, and leaks."""
+    if not (features.usable or others):
         first = next(features.problems(protocol), None)
         why = f"; for example, {first.path}: {first.cause}" if first else ""
         raise InputError(protocol.source, f"no file holds a usable {' or '.join(features.modalities)} capture{why}")
     trained = {str(m): recogniser.models_of(m)[-1].load().settings.get("training_people", ()) for m in features.usable}
     protocol.refuse_training_people(trained)
-    return protocol.keeping({path for path in features.results if features.offered([path])})
+    return protocol.keeping({path for path in features.results if features.offered([path]) or path in others})
 
 
-def _opened(folder: Path | None, recogniser: Recogniser) -> TemplateCache | None:
-    if folder is None:
-        return None
-    with writing_to(folder.parent):
-        return TemplateCache(folder, recogniser)
+def _check_names(matchers: Sequence[str], rules: Collection[str]) -> None:
+    for name in matchers:
+        if not name.strip() or name in (*Modality, FUSED, GALLERY) or matchers.count(name) > 1:
+            raise InputError(repr(name), "give each of your matchers a name of its own, which is not a modality's")
+    for name in set(rules).intersection(RULES):
+        raise InputError(repr(name), "one of Visavox's rules has this name; give yours another")
 
 
-def _scores(protocol: Protocol, features: Features, compared: Compared) -> list[Scores]:
-    """A modality answers for the trials in which both sides offered it. The fusion, last, answers for all of those."""
-    trials, pairs = protocol.trials()
-    offers = [[features.offered(each.paths) for each in side] for side in (protocol.probes, protocol.references)]
-    found, any_offered = [], np.zeros(len(trials.genuine), bool)
-    for modality in features.modalities:
-        by_probe, by_reference = (np.array([modality in offer for offer in side]) for side in offers)
-        any_offered |= (offered := by_probe[trials.probes] & by_reference[trials.references])
-        if (own := compared.get(modality)) is not None:
-            is_llr = np.array_equal(np.isnan(own.scores), np.isnan(own.ratios))  # ratios and raw scores never mix
-            values = own.ratios if is_llr else own.scores
-            found.append(Scores(modality.value, values, trials.genuine, pairs, is_llr)[offered])
-    values, is_llr = fused_scores(compared)
-    fused = Scores(FUSED, values, trials.genuine, pairs, is_llr)[any_offered]
-    if not (found := [each for each in found if each.has_both_kinds and not np.isnan(each.values).all()]):
-        raise InputError(protocol.source, "no modality has usable captures for both genuine and impostor trials")
-    return [*found, fused]
-
-
-def _cautions(
-    protocol: Protocol, features: Features, singles: Sequence[Scores], problems: Sequence[Problem]
-) -> Iterator[str]:
-    if paths := {problem.path for problem in problems}:
-        yield (
-            f"{len(paths):,} of {len(features.results):,} files could not be read or were set aside, in whole or in "
-            "part. They count as failures, and are listed with their causes."
-        )
-    if (probed := len({probe.person for probe in protocol.probes})) < _FEW_PEOPLE:
-        yield f"Only {probed} people are probed, so the figures and their intervals are rough."
-    for each in singles:
-        if not each.is_llr:
-            yield (
-                f"{each.name}: some or all captures are of a kind that is not calibrated. They cannot decide a match "
-                "until you run `visavox calibrate`, and this modality's figures are of raw scores."
-            )
-    owners: dict[str | None, dict[str, Path]] = defaultdict(dict)
-    for row in protocol.rows:
-        if features.gave_template(row.path):
-            owners[features.digests[row.path]][row.person] = row.path
-    if shared := next((paths for paths in owners.values() if len(paths) > 1), None):
-        yield f"One capture is filed under several people: {', '.join(map(protocol.shown, shared.values()))}."
-
-
-def _method(protocol: Protocol, settings: Settings) -> Iterator[str]:
-    if protocol.listed:
-        yield (
-            f"Each of the {len(protocol.listed.genuine):,} listed pairs is verified, at a false-match rate of "
-            f"{100 * settings.verify_rate:g}%. In the decisions, a nontarget trial counts as a stranger."
-        )
-        return
-    enrolled = {each.person for each in protocol.references}
-    strangers = sum(probe.person not in enrolled for probe in protocol.probes)
-    yield (
-        f"{len(protocol.probes):,} probes, {strangers:,} of them of strangers, each meet all {len(enrolled):,} "
-        f"enrolled people. The gallery is set to name at most {100 * settings.identify_rate:g}% of strangers. "
-        "Its models, calibrations and fusion weights are used as they are: nothing is fitted in this run."
-    )
-    if not protocol.probes[0].rows[0].role_stated:
-        yield _FOLDER_PROTOCOL
-
-
-def _provenance(recogniser: Recogniser, modality: Modality) -> dict[str, str | None]:
-    model = recogniser.models_of(modality)[-1]
-    return {"id": model.id, "calibration": model.calibration.name if model.calibration else None}
+def _stood_for(path: Path, outside: Sequence[Vectors]) -> bool:
+    """Whether a file's content lies behind a vector. An empty one only holds the place of a file that is elsewhere."""
+    return any(path in each.found for each in outside) and path.stat().st_size > 0

@@ -1,4 +1,4 @@
-"""Scores to CSV: our own, which reads back to the same figures, and bob's."""
+"""Decisions and scores to CSV: our own scores, which read back to the same figures, and bob's."""
 
 import csv
 import re
@@ -8,22 +8,43 @@ from pathlib import Path
 import numpy as np
 
 from visavox.core.spreadsheets import guard
-from visavox.evaluation.scores import UNNAMED, Scores
+from visavox.evaluation.scores import UNNAMED, Scores, Trait
+from visavox.evaluation.tally import Decided
 
 _NAMES = ("probe", "probe_person", "reference", "reference_person")
 _BOB_NAMES = ("probe_template_id", "probe_subject_id", "bio_ref_template_id", "bio_ref_subject_id")
 _BLOCK = 1 << 16
 
+Column = tuple[np.ndarray, Sequence[str]]  # each trial's index into the names
+
 
 def write_scores(path: Path, matchers: Sequence[Scores]) -> None:
     """A row for each matcher and trial."""
     named = any(scores.pairs for scores in matchers)
+    traits = list(dict.fromkeys(heading for scores in matchers for heading in scores.traits))
+    further = _quoted([f"{side}_{heading}" for heading in traits for side in ("probe", "reference")])
     with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        file.write(",".join(["matcher", *(_NAMES if named else ()), "genuine", "score"]) + "\n")
+        file.write(",".join(["matcher", *(_NAMES if named else ()), "genuine", "score", *further]) + "\n")
         for scores in matchers:
             matcher = np.broadcast_to(0, len(scores.values)), [scores.name]
             truth = scores.genuine.view(np.int8), ["0", "1"]
-            file.writelines(_blocks([matcher, *(_named_columns(scores) if named else ()), truth], scores.values))
+            unsaid = Trait(np.broadcast_to(0, (len(scores.values), 2)), [""])
+            own = (scores.traits.get(heading, unsaid) for heading in traits)
+            after = [(codes, trait.values) for trait in own for codes in trait.codes.T]
+            before = [matcher, *(_named_columns(scores) if named else ()), truth]
+            file.writelines(_blocks(before, scores.values, after))
+
+
+def write_decisions(path: Path, decided: Sequence[Decided]) -> None:
+    """A row a probe, or a row a pair of a trial list."""
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        rows = csv.writer(file, lineterminator="\n")
+        rows.writerow(["person", "session", "outcome", "named", "reason", "enrolled", "right", "probe", "claimed"])
+        for each in decided:
+            said = each.person, each.session, each.outcome, each.named or "", each.reason
+            rows.writerow(
+                [*map(guard, said), int(each.enrolled), int(each.is_right), guard(each.probe), guard(each.claimed)]
+            )
 
 
 def write_bob(folder: Path, matchers: Sequence[Scores]) -> None:
@@ -44,7 +65,7 @@ def write_bob(folder: Path, matchers: Sequence[Scores]) -> None:
             file.writelines(_blocks([columns[0], *columns], scores.values))
 
 
-def _named_columns(scores: Scores) -> list[tuple[np.ndarray, Sequence[str]]]:
+def _named_columns(scores: Scores) -> list[Column]:
     if not scores.pairs:
         return [(np.broadcast_to(0, len(scores.values)), [UNNAMED])] * len(_NAMES)
     columns = []
@@ -53,13 +74,14 @@ def _named_columns(scores: Scores) -> list[tuple[np.ndarray, Sequence[str]]]:
     return columns
 
 
-def _blocks(columns: Sequence[tuple[np.ndarray, Sequence[str]]], values: np.ndarray) -> Iterator[str]:
+def _blocks(before: Sequence[Column], values: np.ndarray, after: Sequence[Column] = ()) -> Iterator[str]:
     """Each name is quoted once, which is three times as fast as a CSV writer on every row."""
-    quoted = [(codes, _quoted(names)) for codes, names in columns]
+    quoted = [(codes, _quoted(names)) for codes, names in (*before, *after)]
     for start in range(0, len(values), _BLOCK):
         part = slice(start, start + _BLOCK)
         cells = [names[codes[part]].tolist() for codes, names in quoted]
-        yield "\n".join(map(",".join, zip(*cells, map(repr, values[part].tolist()), strict=True))) + "\n"
+        cells.insert(len(before), map(repr, values[part].tolist()))
+        yield "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
 
 
 class _Echo:
@@ -69,4 +91,4 @@ class _Echo:
 
 def _quoted(names: Sequence[str]) -> np.ndarray:
     writer = csv.writer(_Echo())
-    return np.array([writer.writerow([guard(name)]) for name in names], object)
+    return np.array([name and writer.writerow([guard(name)]) for name in names], object)

@@ -12,13 +12,17 @@ import numpy as np
 
 from visavox.core import InputError
 from visavox.core.spreadsheets import unguard
-from visavox.evaluation.score_layouts import Layout, read_layout
-from visavox.evaluation.scores import UNNAMED, Pairs, Scores, labelled, pair_keys
-from visavox.media.tables import Labels
+from visavox.evaluation.score_layouts import FURTHER, Layout, read_layout
+from visavox.evaluation.scores import FUSED, GALLERY, UNNAMED, Pairs, Scores, Trait, labelled, pair_keys
+from visavox.media.tables import Labels, Table, is_missing, is_number
 
 _LIST_WORD = re.compile(
     r"(?<![a-z])(?:(genuines?|gen|true|targets?|mated|clients?|positives?|pos|gscores)"
     r"|impost[oe]rs?|imp|false|non[-_ ]?(?:targets?|mated)|negatives?|neg|iscores)(?![a-z])",
+    re.IGNORECASE,
+)
+_FURTHER_HEADING = re.compile(
+    rf"{re.escape(FURTHER)}(?:(?:(?P<probe>probe)|(?P<reference>bio[_ ]ref|reference|enroll?))[_ ])?(?P<trait>.+)",
     re.IGNORECASE,
 )
 _MOST_COUNTED = 50_000_000
@@ -47,23 +51,37 @@ def _matrix(layout: Layout) -> Scores:
     """Rows are probes and columns are references; equal names are one person."""
     table = layout.table
     assert table.header
-    first = next(column for column, cell in enumerate(table.sample[0].cells) if cell)
-    headed = [column for column, name in enumerate(table.header.cells) if name and column > first]
-    lines, numbers, (rows,) = table.columns(headed, [first])
+    first, headed, further = _matrix_columns(table, table.header.cells)
+    lines, numbers, (rows, *said) = table.columns(headed, [first, *further])
     columns = labelled(table.header.cells[column] for column in headed)
     for line, name in zip(lines, (rows.names[code] for code in rows.codes), strict=True):
         if not name or _is_summary(name, columns):
             raise table.error(line, f"the row {name!r} is a summary: delete it" if name else "the row has no name")
     if summaries := [name for name in columns.names if _is_summary(name, rows)]:
         raise table.error(table.header.number, f"the column {summaries[0]!r} is a summary: delete it")
-    if not set(rows.names) & set(columns.names):
+    if not set(map(_loosely, rows.names)) & set(map(_loosely, columns.names)):
         raise table.error(table.header.number, "read as a matrix, but no row starts with the name of a column")
     # A repeated name is another capture of that person.
     captures = _numbered(rows), _numbered(columns)
     probes, probe_people = (Labels(np.repeat(each.codes, len(headed)), each.names) for each in (captures[0], rows))
     references, people = (Labels(np.tile(each.codes, len(lines)), each.names) for each in (captures[1], columns))
     pairs = Pairs.of(probes, probe_people, references, people)
-    return Scores(table.path.stem, numbers.ravel(), pairs.same_person(), pairs)
+    traits = {
+        table.header.cells[column]: Trait.of(Labels(np.repeat(each.codes, len(headed)), each.names), None)
+        for column, each in zip(further, said, strict=True)
+    }
+    return Scores(table.path.stem, numbers.ravel(), pairs.same_person(), pairs, traits=traits)
+
+
+def _matrix_columns(table: Table, headings: Sequence[str]) -> tuple[int, list[int], list[int]]:
+    """The column of the rows' names, the columns of scores, and those that say more about each row."""
+    cells = [{"".join(line.cells[i : i + 1]) for line in table.sample} - {""} for i in range(len(headings))]
+    filled = [column for column, found in enumerate(cells) if found]
+    words = [column for column in filled if not any(is_number(cell) or is_missing(cell) for cell in cells[column])]
+    first = max([filled[0], *words], key=lambda column: len(cells[column].intersection(headings)))
+    named = [column for column, name in enumerate(headings) if name and column != first and column >= filled[0]]
+    further = [c for c in named if (c in words or headings[c].casefold() == "age") and headings[c] not in cells[first]]
+    return first, [column for column in named if column not in further], further
 
 
 def _is_summary(name: str, other_side: Labels) -> bool:
@@ -92,7 +110,8 @@ def _columns(layout: Layout, keys: Sequence[Layout]) -> Iterator[Scores]:
     for code, name in enumerate(text["matcher"].names):
         own = text["matcher"].codes == code
         columns = {role: Labels(column.codes[own], column.names) for role, column in text.items()}
-        yield _trials(name, numbers[own, 0], None if genuine is None else genuine[own], columns)
+        scores = _trials(name, numbers[own, 0], None if genuine is None else genuine[own], columns)
+        yield replace(scores, is_fusion=name in (FUSED, GALLERY))
 
 
 def _trials(name: str, values: np.ndarray, genuine: np.ndarray | None, text: dict[str, Labels]) -> Scores:
@@ -100,10 +119,30 @@ def _trials(name: str, values: np.ndarray, genuine: np.ndarray | None, text: dic
     if {"probe_person", "reference_person"} <= set(text):
         probes, references = (text.get(side, text[f"{side}_person"]) for side in ("probe", "reference"))
         pairs = Pairs.of(probes, text["probe_person"], references, text["reference_person"])
-        return Scores(name, values, pairs.same_person() if genuine is None else genuine, pairs)
+        genuine = pairs.same_person() if genuine is None else genuine
+        return Scores(name, values, genuine, pairs, traits=_traits(text, pairs))
     assert genuine is not None
-    named = {"probe", "reference"} <= set(text)
-    return Scores(name, values, genuine, Pairs.linked(text["probe"], text["reference"], genuine) if named else None)
+    linked = Pairs.linked(text["probe"], text["reference"], genuine) if {"probe", "reference"} <= set(text) else None
+    return Scores(name, values, genuine, linked, traits=_traits(text, linked))
+
+
+def _traits(text: dict[str, Labels], pairs: Pairs | None) -> dict[str, Trait]:
+    """probe_sex and bio_ref_sex are the two sides of sex. A bare heading is of the side that it follows, or of both."""
+    sides: dict[str, dict[int, Labels]] = defaultdict(dict)
+    for heading, column in text.items():
+        if found := _FURTHER_HEADING.fullmatch(heading):
+            stated = [0] if found["probe"] else [1] if found["reference"] else _sides_followed(column, pairs)
+            sides[found["trait"]] |= dict.fromkeys(stated, column)
+    return {heading: Trait.of(each.get(0), each.get(1)) for heading, each in sides.items() if each}
+
+
+def _sides_followed(column: Labels, pairs: Pairs | None) -> list[int]:
+    for index, side in enumerate((pairs.probes, pairs.references) if pairs else ()):
+        of_item = np.zeros(len(side.names), np.int32)
+        of_item[side.codes] = column.codes
+        if np.array_equal(of_item[side.codes], column.codes):
+            return [index]
+    return [] if pairs and all(map(is_number, column.names[:99])) else [0, 1]  # such a number is another score
 
 
 def _same_voxceleb_speaker(text: dict[str, Labels]) -> np.ndarray | None:

@@ -24,6 +24,8 @@ _HEADINGS = {
     ),
     "reference_person": ("reference_person", "bio_ref_subject_id", "bio_ref_reference_id", "claimed_id"),
 }
+FURTHER = "+"  # before the heading of a column that has no part of its own
+_IDENTIFIER = re.compile(r"(^|[\W_])(id|key|path|file|index|row|trial)$", re.IGNORECASE)
 _FORMATS = "a labelled matrix, bob's columns or CSV, `label score`, Kaldi's `enrol test score target`, or PyEER's lists"
 
 
@@ -41,14 +43,22 @@ class Layout:
             return False
         return heading in _DISTANCE_HEADINGS or None
 
+    @property
+    def further(self) -> dict[str, int]:
+        """The other headed columns, such as sex, but for those that only name or number things."""
+        headed = enumerate(self.table.header.cells if self.table.header else [])
+        others = {name: column for column, name in headed if column not in self.columns.values()}
+        return {name: column for name, column in others.items() if name and not _IDENTIFIER.search(name)}
+
     def read(self) -> tuple[np.ndarray, np.ndarray, dict[str, Labels]]:
-        """Line numbers, scores (trials, 0 or 1), and the columns of text by what they hold."""
+        """Line numbers, scores (trials, 0 or 1), and the columns of text by what they hold or, further, by heading."""
         text = {role: column for role, column in self.columns.items() if role != "score"}
+        text |= {FURTHER + heading: column for heading, column in self.further.items()}
         lines, numbers, labels = self.table.columns(
             [self.columns["score"]] if "score" in self.columns else [], list(text.values())
         )
         for role, column in zip(text, labels, strict=True):
-            if "" in column.names:
+            if "" in column.names and role in self.columns:
                 line = lines[np.argmax(column.codes == column.names.index(""))]
                 raise self.table.error(line, f"the {role.replace('_', ' ')} is empty")
         return lines, numbers, dict(zip(text, labels, strict=True))
@@ -85,9 +95,10 @@ def read_layout(path: Path, plain_list: bool = False) -> Layout:
     if table.header and table.width > 1:
         cause = f"{_quoted(table.header)} is neither a row of scores nor a header with a `score` column"
         raise table.error(table.header.number, cause)
-    if (columns := _by_position(table, plain_list)) is None:
+    if not (columns := _by_position(table, plain_list)):
         first = table.sample[0]
         raise table.error(first.number, f"{_quoted(first)} fits no format of scores or trials: {_FORMATS}")
+    table = table if "score" in columns else _without_titles(table, columns)
     for line in filter(None, [*table.titles, table.header]):  # it could be a damaged first row
         logging.getLogger("visavox").warning(
             "%r, line %d: %s is skipped as a title", path.name, line.number, _quoted(line)
@@ -129,7 +140,7 @@ def _as_matrix(table: Table) -> Table | None:
 
 def _with_unscored_first_rows(table: Table, plain_list: bool) -> Table:
     """A first trial whose score is empty has no number, and so was taken for a title."""
-    columns = _by_position(table, plain_list) or {}
+    columns = _by_position(table, plain_list)
     above = [*table.titles, *filter(None, [table.header])]
     while above and "" in (cells := above[-1].cells)[1:] and sum(map(bool, cells)) == len(columns) - 1 > 0:
         if "label" in columns and all(meaning_of(cell) is None for cell in cells):
@@ -138,15 +149,25 @@ def _with_unscored_first_rows(table: Table, plain_list: bool) -> Table:
     return table
 
 
-def _by_position(table: Table, plain_list: bool) -> dict[str, int] | None:
+def _without_titles(table: Table, columns: dict[str, int]) -> Table:
+    """In a list of words alone, a title is known by having no label, or too few cells."""
+    for start, line in enumerate(table.sample):
+        cells = {role: "".join(line.cells[column : column + 1]) for role, column in columns.items()}
+        if all(cells.values()) and meaning_of(cells.get("label", "1")) is not None:
+            return replace(table, titles=[*table.titles, *table.sample[:start]], sample=table.sample[start:])
+    return table
+
+
+def _by_position(table: Table, plain_list: bool) -> dict[str, int]:
     used = [
         column for column in range(table.width) if any(any(line.cells[column : column + 1]) for line in table.sample)
     ]
     kinds = "".join(_kind(table, column) for column in used)
     if not plain_list and re.fullmatch(r"[ti]{2}b[if]?", kinds) and _third_is_truth(table, used[:3]):
         kinds = kinds.replace("b", "w")
+    kinds = re.sub(r"(?<=.[wf])t+$", "", kinds)  # remarks after the last label or score
     roles = _roles(kinds, plain_list)
-    return {role: column for role, column in zip(roles.split(), used, strict=True) if role != "_"} if roles else None
+    return {role: column for role, column in zip(roles.split(), used, strict=False) if role != "_"} if roles else {}
 
 
 def _third_is_truth(table: Table, columns: list[int]) -> bool:

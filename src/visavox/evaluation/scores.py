@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from visavox.media.tables import Labels
 
 FUSED = "fused"
+GALLERY = "gallery"  # the gallery's own score, where a run fits another fusion
 UNNAMED = "(unnamed)"  # in scores.csv, for trials that came without names
 
 
@@ -70,20 +71,58 @@ class Pairs:
 
 
 @dataclass(frozen=True, eq=False)
+class Trait:
+    """What a further column, such as sex or age, says of both sides of each trial."""
+
+    codes: np.ndarray  # (trials, 2) the probe's and the reference's, as indices into values
+    values: Sequence[str]  # the first is "", for a side of which nothing is said
+
+    @classmethod
+    def of(cls, probes: Labels | None, references: Labels | None) -> Trait:
+        """At least one side is given. Values that differ only by case are one."""
+        spellings = {"": (0, "")}
+        codes = np.zeros((max(len(side.codes) for side in (probes, references) if side), 2), np.int32)
+        for column, side in enumerate((probes, references)):
+            if side:
+                merged = [spellings.setdefault(name.casefold(), (len(spellings), name))[0] for name in side.names]
+                codes[:, column] = np.array(merged)[side.codes]
+        return cls(codes, [name for _, name in spellings.values()])
+
+    def __getitem__(self, kept: np.ndarray) -> Trait:
+        return Trait(self.codes[kept], self.values)
+
+
+@dataclass(frozen=True, eq=False)
 class Scores:
     name: str
     values: np.ndarray  # (trials,) higher is more alike; NaN for a failed capture
     genuine: np.ndarray  # (trials,) boolean
     pairs: Pairs | None = None  # None where a file does not name its trials
     is_llr: bool = False
+    traits: Mapping[str, Trait] = field(default_factory=dict)  # by heading
+    sign: int = 1  # -1 for distances, which `values` holds negated
+    is_fusion: bool = False
+    ids: np.ndarray | None = None  # (trials,) from `join`: equal where two matchers have the same trial
 
     @property
     def has_both_kinds(self) -> bool:
         return bool(self.genuine.any() and not self.genuine.all())
 
+    @property
+    def people(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each trial's probed and enrolled person. Where nobody is named, each trial stands for a person."""
+        if self.pairs:
+            return self.pairs.probes.people, self.pairs.references.people
+        return np.arange(len(self.values), dtype=np.int32), None
+
     def __getitem__(self, kept: np.ndarray) -> Scores:
         return replace(
-            self, values=self.values[kept], genuine=self.genuine[kept], pairs=self.pairs and self.pairs[kept]
+            self,
+            values=self.values[kept],
+            genuine=self.genuine[kept],
+            pairs=self.pairs and self.pairs[kept],
+            traits={heading: trait[kept] for heading, trait in self.traits.items()},
+            ids=None if self.ids is None else self.ids[kept],
         )
 
 

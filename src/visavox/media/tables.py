@@ -93,7 +93,7 @@ class Table:
         return Columns(np.concatenate(lines), np.concatenate(numbers), labels)
 
     def number(self, line: int, cell: str) -> float:
-        if cell.casefold() in _MISSING:
+        if is_missing(cell):
             return math.nan
         if not is_number(cell):
             raise self.error(line, f"{cell[:40]!r} is not a number")
@@ -180,6 +180,10 @@ def column_key(name: str) -> str:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(_plain(cell)) is not None
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
 
 
 def to_number(cell: str) -> float:
@@ -270,7 +274,7 @@ def _header_above_numbers(lines: list[Line]) -> tuple[Line | None, list[Line]]:
     numeric = [column for column, rows in tally.items() if 2 * rows > len(later)]
     for start, line in enumerate(lines):
         cells = [line.cells[column] for column in numeric if column < len(line.cells)]
-        if any(is_number(cell) or (cell and cell.casefold() in _MISSING) for cell in cells):
+        if any(is_number(cell) or (cell and is_missing(cell)) for cell in cells):
             above = lines[start - 1] if start else None
             full = above and sum(map(bool, above.cells)) >= sum(map(bool, line.cells)) - 1
             return (above if above and full and _fits(above, _usual_width(later)) else None), lines[start:]

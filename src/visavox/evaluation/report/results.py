@@ -1,33 +1,39 @@
 """The tables of an evaluation."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from visavox.evaluation.analysis import FALSE_MATCH_RATES, STRANGER_RATES, Analysis
-from visavox.evaluation.findings import Findings, Problem
-from visavox.evaluation.report.tables import Cell, Table, number, percent
-from visavox.evaluation.scores import Pairs, Scores, Side
+from visavox.evaluation.analysis import FALSE_MATCH_RATES, STRANGER_RATES, Analysis, Comparison
+from visavox.evaluation.failures import Failure, Problem
+from visavox.evaluation.findings import Findings
+from visavox.evaluation.report.tables import Cell, Table, number, percent, points
+from visavox.evaluation.scores import FUSED, GALLERY, Pairs, Side
 from visavox.evaluation.tally import Tally
-from visavox.scoring.metrics import NOT_RANKED, Rate
+from visavox.scoring.metrics import NOT_RANKED, OperatingPoint, Rate
 
 RULE_TITLES = {
     **{"min": "Minimum", "max": "Maximum", "average": "Average", "product": "Product", "sum": "Sum"},
     **{"weighted_sum": "Weighted sum", "sdws": "SDWS", "naive_bayes": "Naive Bayes", "bks": "BKS"},
 }
+TIES = "A tie in rank is an error, except that the maximum rule breaks its ties by summed support."
 DECISION_COUNTS = ("matched", "wrong", "strangers matched")
 _WORST = 10
 
 
-def at_a_glance(findings: Findings) -> Table:
-    """Narrow enough for a terminal."""
-    rows: list[list[Cell]] = []
-    for each in findings.shown:
-        tally = findings.decisions.get(each.name)
-        figures = percent(each.searches.found() if each.searches else None), percent(each.eer)
-        rows.append([each.name, *figures, *(decision_counts(tally) if tally else [each.failures.count])])
-    headings = ["matcher", "rank-1", "EER", *(DECISION_COUNTS if findings.decisions else ["failed trials"])]
-    return Table("glance", findings.origin, headings, rows)
+def at_a_glance(results: Mapping[str, Any]) -> Table:
+    """Of results.json, and narrow enough for a terminal."""
+    metrics, decided, rows = results["metrics"], dict(results["decisions"]), list[list[Cell]]()
+    if results["fusion"]["fitted"] or GALLERY in metrics:  # the gallery does not decide by a fusion fitted here
+        decided.pop(FUSED, None)
+    for name, each in metrics.items():
+        counts = decision_counts(Tally(**decided[name])) if name in decided else [number(None)] * 3
+        if name != FUSED or len(metrics) != 2:
+            rest = counts if decided else [each["trials"]["failed"]]
+            rows.append([name, percent(each["rank1"]), percent(each["eer"]), *rest])
+    headings = ["matcher", "rank-1", "EER", *(DECISION_COUNTS if decided else ["failed trials"])]
+    return Table("glance", results["data"], headings, rows)
 
 
 def decision_counts(tally: Tally) -> list[Cell]:
@@ -36,13 +42,12 @@ def decision_counts(tally: Tally) -> list[Cell]:
 
 
 def summary(matchers: Sequence[Analysis]) -> Table:
-    lowest = min(each.eer for each in matchers) if len(matchers) > 1 else None
     rows: list[list[Cell]] = [
         [
             each.name,
-            percent(each.searches.found() if each.searches else None, each.rank1_interval),
-            percent(each.searches.found(5) if each.searches else None),
-            percent(each.eer, each.eer_interval, strong=each.eer == lowest),
+            percent(each.found(), each.rank1_estimate.interval if each.rank1_estimate else None),
+            percent(each.found(5)),
+            percent(each.eer, each.eer_estimate.interval),
             each.curve.genuine_total,
             each.curve.impostor_total,
             percent(each.failures),
@@ -51,7 +56,28 @@ def summary(matchers: Sequence[Analysis]) -> Table:
     ]
     headings = ["Matcher", "Rank-1", "Rank-5", "EER", "Genuine trials", "Impostor trials", "Failed trials"]
     unit = "people" if all(each.scores.pairs for each in matchers) else "people, or trials where a file names nobody"
-    return Table("summary", "Accuracy", headings, rows, f"Brackets hold 95% intervals, from resampling {unit}.")
+    note = f"Brackets hold 95% intervals, from resampling {unit}. Each matcher is measured on its own trials."
+    return Table("summary", "Accuracy", headings, rows, note)
+
+
+def comparisons(found: Sequence[Comparison]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            each.first,
+            each.second,
+            each.genuine_trials,
+            *map(percent, (each.eer.first, each.eer.second)),
+            points(each.eer),
+            points(each.rank1),
+        ]
+        for each in found
+    ]
+    headings = ["A", "B", "Genuine trials", "EER of A", "EER of B", "EER, A less B", "Rank-1, A less B"]
+    note = (
+        "Differences are in percentage points, on the trials that both have. Bold: the 95% interval, from resampling "
+        "people, excludes zero. By chance alone, one interval in twenty does."
+    )
+    return Table("comparisons", "Paired comparisons", headings, rows, note)
 
 
 def verification(matchers: Sequence[Analysis]) -> Table:
@@ -59,12 +85,11 @@ def verification(matchers: Sequence[Analysis]) -> Table:
         [
             each.name,
             *(percent(each.curve.at_fmr(rate).false_non_matches) for rate in FALSE_MATCH_RATES),
-            percent(each.acquired.equal_error().mean_error if each.acquired else None),
             *map(number, (each.curve.min_dcf(), each.cllr, each.curve.min_cllr())),
         ]
         for each in matchers
     ]
-    headings = ["Matcher", *(f"FNMR at FMR {100 * rate:g}%" for rate in FALSE_MATCH_RATES), "EER without failures"]
+    headings = ["Matcher", *(f"FNMR at FMR {100 * rate:g}%" for rate in FALSE_MATCH_RATES)]
     note = "minDCF has a target prior of 0.01 and equal costs. Cllr is in bits, for scores that are likelihood ratios."
     if (fewest := min(each.curve.impostor_total for each in matchers)) < 3 / FALSE_MATCH_RATES[-1]:
         note += f" {fewest:,} impostor trials are too few to vouch for an FMR below {min(1, 3 / fewest):.2%}."
@@ -72,14 +97,26 @@ def verification(matchers: Sequence[Analysis]) -> Table:
 
 
 def at_threshold(matchers: Sequence[Analysis], threshold: float) -> Table:
-    rows: list[list[Cell]] = []
-    for each in matchers:
-        points = each.curve.at(threshold), (each.acquired or each.curve).at(threshold)
-        rows.append(
-            [each.name, *(percent(r) for point in points for r in (point.false_matches, point.false_non_matches))]
-        )
+    rows: list[list[Cell]] = [
+        [each.name, *_errors(each.at(threshold)), *_errors(each.at(threshold, each.acquired))] for each in matchers
+    ]
     headings = ["Matcher", "FMR", "FNMR", "FMR without failures", "FNMR without failures"]
     return Table("threshold", f"Errors at the threshold {threshold:g}", headings, rows)
+
+
+def transfer(findings: Findings) -> Table:
+    aims = {"eer": "Equal errors", "0.01": "FMR 1%", "0.001": "FMR 0.1%"}
+    rows: list[list[Cell]] = [
+        [each.name, aims[aim], number(each.shown(chosen.threshold), ".4g"), *_errors(chosen), *_errors(tested)]
+        for each in findings.shown
+        for aim, (chosen, tested) in findings.transfers.get(each.name, {}).items()
+    ]
+    headings = ["Matcher", "Chosen for", "Threshold", "Dev. FMR", "Dev. FNMR", "Test FMR", "Test FNMR"]
+    return Table("transfer", "Thresholds chosen on the development set, and applied to the test set", headings, rows)
+
+
+def _errors(point: OperatingPoint) -> list[Cell]:
+    return [percent(point.false_matches), percent(point.false_non_matches)]
 
 
 def open_set(matchers: Sequence[Analysis]) -> Table:
@@ -112,28 +149,62 @@ def decisions(tallies: Mapping[str, Tally], title: str = "What the gallery decid
 
 def fusion_rules(rank1: Mapping[str, Rate]) -> Table:
     best = max((rate.count for rate in rank1.values()), default=0)
-    row: list[Cell] = [percent(rate, strong=rate.count == best) for rate in rank1.values()]
-    note = "On supports min-max scaled for each probe, without strangers. Trained rules leave one probe out."
-    headings = [RULE_TITLES[rule] for rule in rank1]
-    return Table("rules", "Rank-1 of the closed-set fusion rules", headings, [row] if row else [], note)
+    rows: list[list[Cell]] = [
+        [RULE_TITLES.get(rule, rule), percent(rate, strong=rate.count == best)] for rule, rate in rank1.items()
+    ]
+    note = f"On supports min-max scaled for each probe, without strangers. Trained rules leave one probe out. {TIES}"
+    return Table("rules", "Closed-set fusion rules", ["Rule", "Rank-1"], rows, note)
 
 
 def breakdowns(findings: Findings) -> Iterator[Table]:
-    names = [each.name for each in findings.shown]
-    headings = [f"{name} {figure}" for name in names for figure in ("rank-1", "EER")]
     for index, (heading, groups) in enumerate(findings.breakdowns.items(), 1):
         rows: list[list[Cell]] = [
-            [value, *(percent(figure) for name in names for figure in group.get(name, (None, None)))]
+            [value, each.name, *map(percent, group[each.name])]
+            for each in findings.shown
             for value, group in groups.items()
+            if each.name in group
         ]
-        yield Table(f"breakdown-{index}", f"By {heading}", [heading, *headings], rows)
+        note = "Each group's probes meet the whole gallery."
+        yield Table(f"breakdown-{index}", f"By {heading}", [heading, "Matcher", "Rank-1", "EER"], rows, note)
+
+
+def fairness(findings: Findings) -> Iterator[Table]:
+    source = "the development set" if findings.development else "everyone"
+    chosen = f"set for an FMR of {100 * findings.shared_fmr:g}% on {source}" if findings.threshold is None else "yours"
+    note = f"One threshold for all groups, {chosen}. Impostors come from within the group. Brackets hold 95% intervals."
+    for index, (heading, found) in enumerate(findings.fairness.items(), 1):
+        rows: list[list[Cell]] = [
+            [
+                *(value, each.name, number(each.shown(findings.shared_threshold(each)), ".4g")),
+                number(errors.people, ","),
+                *(percent(errors.fmr, errors.fmr_interval), percent(errors.fnmr, errors.fnmr_interval)),
+            ]
+            for each, groups in found.items()
+            for value, errors in groups.items()
+        ]
+        headings = [heading, "Matcher", "Threshold", "People", "FMR", "FNMR"]
+        yield Table(f"fairness-{index}", f"Errors by {heading}", headings, rows, note)
+
+
+def failures(found: Sequence[Failure]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            each.person,
+            each.matcher,
+            *(number(n, ",") for n in (each.probes, each.not_first, each.not_matched)),
+            each.why,
+        ]
+        for each in found
+    ]
+    headings = ["Person", "Evidence", "Own probes", "Not ranked first", "Not matched", "Why"]
+    note = "The people who fail most come first. A matcher that does not fail a person has no row."
+    return Table("failures", "Failures by person and evidence", headings, rows, note, most_shown=25)
 
 
 def worst_errors(analysis: Analysis) -> Iterator[Table]:
-    scores = analysis.scores
-    if pairs := scores.pairs:
-        yield _weakest_probes(analysis, pairs) if analysis.searches else _extreme_trials(scores, pairs, genuine=True)
-        yield _extreme_trials(scores, pairs, genuine=False)
+    if pairs := analysis.scores.pairs:
+        yield _misranked(analysis, pairs) if analysis.searches else _extreme_trials(analysis, pairs, genuine=True)
+        yield _extreme_trials(analysis, pairs, genuine=False)
 
 
 def problems(found: Sequence[Problem]) -> Table:
@@ -141,36 +212,34 @@ def problems(found: Sequence[Problem]) -> Table:
     return Table("problems", "Files that gave no evidence", ["File", "Person", "Role", "Modality", "Cause"], rows)
 
 
-def _weakest_probes(analysis: Analysis, pairs: Pairs) -> Table:
-    searches, scores = analysis.searches, analysis.scores
+def _misranked(analysis: Analysis, pairs: Pairs) -> Table:
+    searches = analysis.searches
     assert searches
-    rivals = np.flatnonzero(~scores.genuine & (scores.values == searches.rival[pairs.probes.codes]))
-    rival_of = np.full(len(searches.own), -1)
-    rival_of[pairs.probes.codes[rivals]] = pairs.references.people[rivals]
-    scored = np.flatnonzero(searches.mated & (searches.ranks != NOT_RANKED))
+    scored = np.flatnonzero(searches.mated & (searches.ranks > 1) & (searches.ranks != NOT_RANKED))
     rows: list[list[Cell]] = [
         [
             _who(pairs, pairs.probes, probe),
-            pairs.people[rival_of[probe]] if rival_of[probe] >= 0 else "",
+            pairs.people[searches.rival_person[probe]],
             int(searches.ranks[probe]),
-            *(number(float(side[probe]), ".4g") for side in (searches.own, searches.rival)),
+            *(number(analysis.shown(side[probe]), ".4g") for side in (searches.own, searches.rival)),
         ]
         for probe in scored[np.argsort((searches.own - searches.rival)[scored], kind="stable")[:_WORST]]
     ]
     headings = ["Probe", "Best rival", "Rank", "Own score", "Rival's score"]
-    return Table("weakest-probes", f"Probes with the least lead ({analysis.name})", headings, rows)
+    return Table("weakest-probes", f"Probes furthest behind a rival ({analysis.name})", headings, rows)
 
 
-def _extreme_trials(scores: Scores, pairs: Pairs, genuine: bool) -> Table:
+def _extreme_trials(analysis: Analysis, pairs: Pairs, genuine: bool) -> Table:
+    scores = analysis.scores
     badness = np.where(scores.genuine == genuine, scores.values if genuine else -scores.values, np.nan)
     sides = pairs.probes, pairs.references
     worst = np.argpartition(badness, min(_WORST, len(badness) - 1))[:_WORST]
     rows: list[list[Cell]] = [
-        [*(_who(pairs, side, side.codes[i]) for side in sides), number(float(scores.values[i]), ".4g")]
+        [*(_who(pairs, side, side.codes[i]) for side in sides), number(analysis.shown(scores.values[i]), ".4g")]
         for i in worst[np.argsort(badness[worst])]
         if not np.isnan(badness[i])
     ]
-    name, title = ("lowest-genuine", "Lowest genuine") if genuine else ("highest-impostors", "Highest impostor")
+    name, title = ("lowest-genuine", "Weakest genuine") if genuine else ("highest-impostors", "Strongest impostor")
     headings = ["Probe", "Reference", "Score"]
     return Table(name, f"{title} scores ({scores.name})", headings, rows)
 

@@ -1,4 +1,4 @@
-"""Tables of text and quantities, as CSV and LaTeX. Users' text stays text in both."""
+"""Tables of text and quantities, and their CSV, in which users' text stays text."""
 
 import csv
 import io
@@ -7,14 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from visavox.core.spreadsheets import guard
+from visavox.scoring.intervals import Difference
 from visavox.scoring.metrics import Rate
 
 _NO_VALUE = "\N{EN DASH}"
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " ", _NO_VALUE: "--"}
-)
 
 
 @dataclass(frozen=True)
@@ -43,9 +39,22 @@ def percent(
         details.append(f"{value.count:,}/{value.total:,}")
         parts |= {"count": value.count, "total": value.total}
     if interval:
-        details.append(f"[{100 * interval[0]:.1f}, {100 * interval[1]:.1f}]")
+        details.append(interval_text(interval))
         parts |= {"low": interval[0], "high": interval[1]}
     return Quantity(fraction, percent_text(fraction), " ".join(details), parts, strong)
+
+
+def points(gap: Difference | None) -> Quantity:
+    """A difference of rates, in percentage points; strong where its interval excludes zero."""
+    if gap is None:
+        return Quantity(None, _NO_VALUE)
+    parts = {"low": gap.interval[0], "high": gap.interval[1], "first": gap.first, "second": gap.second}
+    return Quantity(gap.difference, f"{100 * gap.difference:+.2f}", interval_text(gap.interval), parts, bool(gap.sign))
+
+
+def interval_text(interval: Sequence[float]) -> str:
+    digits = 2 if min(abs(end) or 1 for end in interval) < 0.01 else 1
+    return f"[{100 * interval[0]:.{digits}f}, {100 * interval[1]:.{digits}f}]"
 
 
 def percent_text(fraction: float) -> str:
@@ -64,6 +73,7 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    most_shown: int = 60  # rows on the page; the CSV has them all
 
     @property
     def numeric(self) -> list[bool]:
@@ -86,24 +96,6 @@ class Table:
         csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
         return text.getvalue()
 
-    def to_latex(self, origin: str) -> str:
-        """A float for the booktabs package. The caption says where the data came from."""
-        caption = f"{self.title}. {origin}. {self.note}".strip().translate(_LATEX)
-        lines = [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in self.numeric)}}}",
-            r"\toprule",
-            _latex_row([_as_quantity(heading) for heading in self.headings]),
-            r"\midrule",
-            *map(_latex_row, self.shown),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
-
 
 def _as_quantity(cell: Cell) -> Quantity:
     if isinstance(cell, Quantity):
@@ -113,13 +105,3 @@ def _as_quantity(cell: Cell) -> Quantity:
 
 def _csv_value(cell: Cell) -> object:
     return guard(cell) if isinstance(cell, str) else _as_quantity(cell).value
-
-
-def _latex_row(cells: Sequence[Quantity]) -> str:
-    return " & ".join(map(_latex_cell, cells)) + r" \\"
-
-
-def _latex_cell(cell: Quantity) -> str:
-    text = cell.text.translate(_LATEX)
-    text = rf"\textbf{{{text}}}" if cell.strong else text
-    return rf"{text} {{\scriptsize {cell.detail.translate(_LATEX)}}}" if cell.detail else text

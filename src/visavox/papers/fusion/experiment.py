@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
@@ -14,12 +14,14 @@ from visavox import media
 from visavox.core import InputError, Modality, Progress, Scan, UnusableCaptureError, no_progress
 from visavox.datasets.manifest import Role, likely_modality, read_rows
 from visavox.datasets.workers import Workers
+from visavox.evaluation.failures import Problem
 from visavox.evaluation.features import digest_files, refuse_shared_files
-from visavox.evaluation.findings import Problem
 from visavox.evaluation.protocol import Attempt, Protocol
+from visavox.evaluation.scores import Scores
 from visavox.face import paper as face
 from visavox.media.tables import column_key
 from visavox.scoring import rules
+from visavox.scoring.intervals import Estimate, estimate_rate
 from visavox.scoring.metrics import Rate, ranks
 from visavox.voice import paper as voice
 
@@ -50,6 +52,8 @@ class Experiment:
     truth: np.ndarray  # (probes,)
     pictured: Mapping[str, tuple[face.PaperFace, face.PaperFace]]  # one person's (probe, gallery) faces, by expression
     problems: Sequence[Problem]
+    protocol: Protocol
+    unpaired: tuple[int, int]  # the enrolled people and the probes that are left out
 
     @cached_property
     def ranks(self) -> dict[float, dict[str, np.ndarray]]:
@@ -63,6 +67,17 @@ class Experiment:
 
     def rank1(self, p_rate: float, row: str) -> Rate:
         return Rate.of(self.ranks[p_rate][row] == 1)
+
+    def estimate(self, p_rate: float, row: str) -> Estimate:
+        return estimate_rate(self.ranks[p_rate][row] == 1, self.truth)
+
+    def scores(self) -> list[Scores]:
+        """The face's at each p-rate, as negated errors, then the voice's."""
+        trials, pairs = self.protocol.trials()
+        named = {f"face p={p:g}": -errors for p, errors in zip(P_RATES, self.face_errors, strict=True)}
+        named["voice"] = self.voice_scores
+        traits = self.protocol.traits(trials)
+        return [Scores(name, each.ravel(), trials.genuine, pairs, traits=traits) for name, each in named.items()]
 
 
 def run_experiment(source: Path, cluster: str | None = None, progress: Progress = no_progress) -> Experiment:
@@ -78,16 +93,39 @@ def run_experiment(source: Path, cluster: str | None = None, progress: Progress 
             for path, each in files.items()
             for failure in each.failures
         ]
-        protocol = protocol.keeping({path for path, each in files.items() if each.usable or each.failures})
+        offered = protocol.keeping({path for path, each in files.items() if each.usable or each.failures})
+        protocol = _paired(offered, files)
         people, probes = ([_pooled(each, files) for each in side] for side in (protocol.references, protocol.probes))
         _need_both_modalities(source, people, probes)
         mixtures = list(workers.map(_fit_mixture, [each.speech for each in people if each.speech], None))
         errors = workers.map(_face_errors, [each.faces for each in probes], [each.faces for each in people])
         face_errors = np.stack(list(_counted(errors, len(probes), "Registering faces", progress)), axis=1)
     columns = {each.person: column for column, each in enumerate(protocol.references)}
-    truth = np.array([columns.get(each.person, -1) for each in protocol.probes])
+    truth = np.array([columns[each.person] for each in protocol.probes])
+    voice_scores = _voice_scores(probes, people, voice.MixtureSet(mixtures))
+    unpaired = len(offered.references) - len(people), len(offered.probes) - len(probes)
     pictured = _pictured(protocol.probes, probes, people, truth)
-    return Experiment(face_errors, _voice_scores(probes, people, voice.MixtureSet(mixtures)), truth, pictured, problems)
+    return Experiment(face_errors, voice_scores, truth, pictured, problems, protocol, unpaired)
+
+
+def _paired(protocol: Protocol, files: Mapping[Path, Prepared]) -> Protocol:
+    """The attempts that offer both a scan and a recording: on any other, fusion would win by default."""
+
+    def offers_both(attempt: Attempt) -> bool:
+        failed = {modality or likely_modality(path) for path in attempt.paths for _, modality in files[path].failures}
+        pooled = _pooled(attempt, files)
+        return bool((pooled.faces or Modality.FACE in failed) and (pooled.speech or Modality.VOICE in failed))
+
+    references = [each for each in protocol.references if offers_both(each)]
+    people = {each.person for each in references}
+    probes = [each for each in protocol.probes if each.person in people and offers_both(each)]
+    if len(references) < 2 or not probes:
+        raise InputError(
+            protocol.source,
+            "the experiment fuses faces and voices, so it needs two people enrolled with both, and probes that have a "
+            f"scan and a recording in one session; there are {len(references)} such people and {len(probes)} probes",
+        )
+    return replace(protocol, references=references, probes=probes)
 
 
 def _closed_set(source: Path) -> Protocol:
@@ -155,7 +193,7 @@ def _pictured(
     """The first person with the most expressions; sessions stand in where none is named."""
     by_person: dict[int, dict[str, tuple[face.PaperFace, face.PaperFace]]] = defaultdict(dict)
     for attempt, probe, column in zip(attempts, probes, truth.tolist(), strict=True):
-        if column >= 0 and probe.faces and people[column].faces:
+        if probe.faces and people[column].faces:
             named = {column_key(heading): value for heading, value in attempt.traits.items()}
             expression = named.get("expression", attempt.rows[0].session)
             by_person[column].setdefault(expression, (probe.faces[0], people[column].faces[0]))

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from visavox.core import InputError
-from visavox.evaluation.report.page import writing_to
+from visavox.core.drafts import explained
 from visavox.papers.lips.presets import Preset
 
 CHECKPOINT_INTERVAL_S = 60.0
@@ -96,7 +96,8 @@ def _batches(clips: np.ndarray, preset: Preset, seed: int) -> np.ndarray:
 
 def write_whole(path: Path, content: bytes) -> None:
     """An interruption leaves the old file or the new one, never half of either."""
-    with writing_to(path.parent):
+    with explained(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
         partial.write_bytes(content)
         partial.replace(path)

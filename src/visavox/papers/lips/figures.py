@@ -20,7 +20,7 @@ def lattice_chart(recorded: LipTrack, mouth: np.ndarray) -> Chart:
     frame = len(recorded.points) // 2
 
     def draw(figure: Figure) -> None:
-        raw, front, side = figure.subplots(1, 3, width_ratios=[3, 3, 2])
+        raw, front, side = figure.subplots(3)
         raw.scatter(*recorded.points[frame, :, :2].T, s=4, color=_GREY)
         _rows(raw, lattice(recorded.points)[frame], _FRONT)
         raw.set(title="(a) As recorded, in the sensor's axes", xlabel="x", ylabel="y")
@@ -33,16 +33,16 @@ def lattice_chart(recorded: LipTrack, mouth: np.ndarray) -> Chart:
         side.set(title="(c) Posed, from the side", xlabel="z (mm)", ylabel="y (mm)")
 
     note = "Five rows a lip: the upper in blue, the lower in orange. (b) and (c) are the mean of all training clips."
-    return chart("fig2_lattice", "Fig. 2. The 200 lip points", draw, note, (10, 3.2))
+    return chart("fig2_lattice", "Fig. 2. The 200 lip points", draw, note, 5.4)
 
 
 def fluctuation_chart(mouth: np.ndarray, fluctuation: np.ndarray) -> Chart:
     def draw(figure: Figure) -> None:
         dots = _dots(figure.subplots(), mouth, fluctuation, "gray")
-        figure.colorbar(dots, label="variance about the clip's mean (mm\N{SUPERSCRIPT TWO})", shrink=0.8)
+        figure.colorbar(dots, label="variance about the clip's mean (mm\N{SUPERSCRIPT TWO})", location="bottom")
 
     note = "Whiter points move more. The origin follows the mouth corners, so they seem to move least."
-    return chart("fig3_fluctuation", "Fig. 3. How much each lip point moves", draw, note, (10, 3.6))
+    return chart("fig3_fluctuation", "Fig. 3. How much each lip point moves", draw, note, 2.5)
 
 
 def feedback_chart(mouth: np.ndarray, panels: Mapping[str, np.ndarray]) -> Chart:
@@ -50,13 +50,13 @@ def feedback_chart(mouth: np.ndarray, panels: Mapping[str, np.ndarray]) -> Chart
 
     def draw(figure: Figure) -> None:
         for axes, (title, values) in zip(
-            figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+            figure.subplots(len(panels), squeeze=False)[:, 0], panels.items(), strict=True
         ):
-            figure.colorbar(_dots(axes, mouth, values, "coolwarm"), location="bottom", shrink=0.8)
+            figure.colorbar(_dots(axes, mouth, values, "coolwarm"), shrink=0.8)
             axes.set_title(title)
 
     note = "Red is high. Each panel has its own scale. Learnt vectors are averaged over the seeds."
-    return chart("fig5_feedback", "Fig. 5. Fluctuation and the regional feedback vector", draw, note, (10, 2.7))
+    return chart("fig5_feedback", "Fig. 5. Fluctuation and the regional feedback vector", draw, note, 1.7 * len(panels))
 
 
 def _rows(axes: Axes, mouth: np.ndarray, shown: tuple[int, int]) -> None:
@@ -67,4 +67,4 @@ def _rows(axes: Axes, mouth: np.ndarray, shown: tuple[int, int]) -> None:
 
 def _dots(axes: Axes, mouth: np.ndarray, values: np.ndarray, colours: str) -> PathCollection:
     axes.set(aspect="equal", xlabel="x (mm)", ylabel="y (mm)")
-    return axes.scatter(mouth[:, 0], mouth[:, 1], c=values, cmap=colours, s=26, edgecolors=INK, linewidths=0.3)
+    return axes.scatter(mouth[:, 0], mouth[:, 1], c=values, cmap=colours, s=9, edgecolors=INK, linewidths=0.3)

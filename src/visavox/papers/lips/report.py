@@ -13,7 +13,7 @@ from visavox.core import Modality, Progress, no_progress
 from visavox.datasets.workers import Workers
 from visavox.evaluation.origin import Origin, describe
 from visavox.evaluation.report.charts import Chart
-from visavox.evaluation.report.page import Page, Section, write_report, writing_to
+from visavox.evaluation.report.page import Page, Section, report_folder, write_report
 from visavox.evaluation.report.tables import Table, percent_text
 from visavox.papers.lips import figures, statistics, tables
 from visavox.papers.lips.corpus import MIN_TRACKS, Corpus, Split, read_corpus
@@ -43,14 +43,20 @@ def reproduce(
     progress: Progress = no_progress,
 ) -> tuple[Table, dict[str, Any]]:
     """Write the report into `out`, and return a summary and the results. A second call resumes the first."""
-    with writing_to(out):  # what can fail should fail before hours of training
-        pass
-    if preset.imagenet:
-        imagenet_file()
-    with Workers(cluster) as workers:
-        corpus = read_corpus(source, workers, progress)
-    experiment = Experiment(corpus, preset, out / "runs", progress)
-    measured = {run: [experiment.result(run, seed) for seed in range(seeds)] for run in runs}
+    with report_folder(out, source) as draft:
+        if preset.imagenet:
+            imagenet_file()
+        with Workers(cluster) as workers:
+            corpus = read_corpus(source, workers, progress)
+        experiment = Experiment(corpus, preset, out / "runs", progress)
+        measured = {run: [experiment.result(run, seed) for seed in range(seeds)] for run in runs}
+        return tables.summary_table(measured), _publish(experiment, measured, seeds, origin, draft)
+
+
+def _publish(
+    experiment: Experiment, measured: RunResults, seeds: int, origin: Origin | None, out: Path
+) -> dict[str, Any]:
+    corpus, preset = experiment.corpus, experiment.preset
     motion_tables, motion_results = _table_one(experiment)
     page = Page(
         "Speaker recognition from 3D lip motion",
@@ -69,7 +75,7 @@ def reproduce(
     results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "preset": asdict(preset), "seeds": seeds}
     results |= _accuracy_results(measured) | {"table1": motion_results}
     write_report(out, page, results)
-    return tables.summary_table(measured), results
+    return results
 
 
 def _accuracy_results(measured: RunResults) -> dict[str, Any]:
