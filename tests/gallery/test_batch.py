@@ -114,3 +114,18 @@ def test_an_address_with_no_scheduler_is_refused(monkeypatch):
             Workers(f"tcp://127.0.0.1:{unused.getsockname()[1]}"),
         ):
             pass
+
+
+@pytest.mark.parametrize("block", [2, 256])
+def test_doubles_are_found_within_a_block_and_across_blocks(people, nowhere, monkeypatch, block):
+    monkeypatch.setattr("visavox.gallery.batch._BLOCK_PEOPLE", block)
+    people = {name: files[1:] for name, files in people.items()}
+    people |= {"ADA": people["ben"], "late": people["ada"][1:], "twin": people["dev"]}
+    with Gallery(nowhere) as gallery:
+        report = enroll_many(gallery, people, details={"cleo": {"expires": "2001-01-01"}})
+        assert gallery.people() == report.enrolled == ["ada", "ben", "dev", "late", "twin"]
+    assert report.failed == ["cleo", "ADA"]  # each is undone alone
+    assert [each for each in report.warnings if "also match" in each] == [
+        "late: These captures also match ada.",
+        "twin: These captures also match dev.",
+    ]

@@ -7,28 +7,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from visavox.core import Family, Matcher, Template
 from visavox.core.modality import Embedding
+from visavox.engine import codes
 from visavox.engine.blas import one_blas_thread
 from visavox.engine.roster import Probe
 
-_BLOCK_BYTES = 2**21
-_KERNEL_FROM = 2**24  # numbers; NumPy scans fewer in less time than Numba takes to load
+_BLOCK_BYTES = 2**20
+KERNEL_FROM = 30_000  # people; NumPy scans fewer in a few milliseconds, and spares a command the loading of Numba
 _SCORES_AT_ONCE = 2**24
 _GROUP = 32
 
 
 class Block(NamedTuple):
     people: np.ndarray  # (rows,) their numbers
-    rows: np.ndarray  # (rows, length): embeddings as int8, or whole vectors if the matcher has no embeddings
+    rows: np.ndarray  # (rows, length): embeddings' codes, or whole vectors if the matcher has no embeddings
     scales: np.ndarray  # (rows,) what gives an embedding unit length
 
     def take(self, kept: np.ndarray) -> Block:
         return Block(*(part[kept] for part in self))
+
+    def laid_out(self) -> Block:
+        """Codes are scanned an axis at a time."""
+        return self._replace(rows=np.asfortranarray(self.rows)) if self.rows.dtype == np.uint8 else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +46,14 @@ class Shelf:
     span: int = 1
 
     def adding(self, people: np.ndarray, vectors: np.ndarray) -> Shelf:
-        new, blocks = self._packed(people, vectors), dict(self.blocks)
-        span = max(256, _BLOCK_BYTES // new.rows[0].nbytes)
+        if isinstance(self.matcher, Embedding):
+            new = Block(people, *codes.encode(self.matcher.embeddings(vectors)))
+        else:
+            new = Block(people, vectors, np.ones(len(people), np.float32))
+        blocks, span = dict(self.blocks), max(256, _BLOCK_BYTES // new.rows[0].nbytes)
         for place in np.unique(people // span).tolist():
             parts = [*filter(None, [blocks.get(place)]), new.take(people // span == place)]
-            blocks[place] = Block(*map(np.concatenate, zip(*parts, strict=True)))
+            blocks[place] = Block(*map(np.concatenate, zip(*parts, strict=True))).laid_out()
         return Shelf(self.matcher, blocks, span)
 
     def without(self, people: np.ndarray) -> Shelf:
@@ -53,12 +62,13 @@ class Shelf:
             if not (kept := ~np.isin(blocks[place].people, people)).any():
                 del blocks[place]
             elif not kept.all():
-                blocks[place] = blocks[place].take(kept)
+                blocks[place] = blocks[place].take(kept).laid_out()
         return replace(self, blocks=blocks)
 
     def __len__(self) -> int:
         return sum(len(block.people) for block in self.blocks.values())
 
+    @cached_property
     def people(self) -> np.ndarray:
         return np.concatenate([block.people for block in self.blocks.values()])
 
@@ -67,20 +77,13 @@ class Shelf:
         blocks = self.blocks.values()
         if not isinstance(self.matcher, Embedding):
             return np.array([np.concatenate([self.matcher.score(p, block.rows) for block in blocks]) for p in probes])
-        own = self._packed(np.zeros(len(probes), int), np.stack([probe.vector for probe in probes])).rows
+        own = codes.scaled(self.matcher.embeddings(np.stack([probe.vector for probe in probes])))
         found, start = np.empty((len(probes), len(self)), np.float32), 0
-        multiply = _by_kernel if len(probes) == 1 and found.size * own.size >= _KERNEL_FROM else _by_blas
+        products = codes.products_of_one if len(probes) == 1 and found.size >= KERNEL_FROM else codes.products
         for block in blocks:
-            multiply(own, block, found[:, start : (start := start + len(block.people))])
+            out = found[:, start : (start := start + len(block.people))]
+            np.multiply(products(own, block.rows), block.scales, out=out)
         return found
-
-    def _packed(self, people: np.ndarray, vectors: np.ndarray) -> Block:
-        if not isinstance(self.matcher, Embedding):
-            return Block(people, vectors, np.ones(len(people), np.float32))
-        embeddings = np.asarray(self.matcher.embeddings(vectors), np.float32)
-        codes = np.rint(embeddings * (127 / (np.abs(embeddings).max(axis=1, keepdims=True) + np.float32(1e-30))))
-        lengths = np.sqrt(np.einsum("ij,ij->i", codes, codes))
-        return Block(people, codes.astype(np.int8, order="C"), 1 / np.maximum(lengths, 1))
 
 
 @one_blas_thread()
@@ -106,9 +109,12 @@ def likeliest(shelves: Mapping[Family, Shelf], probes: Sequence[Probe], count: i
 
 def _lists(pairs: Sequence[tuple[Family, Shelf]], probes: Sequence[Probe], length: int) -> Iterator[np.ndarray]:
     """Each is (probes, length or fewer) people's numbers."""
-    numbers = [shelf.people() for _, shelf in pairs]
-    together = np.zeros((len(probes), max(each.max() for each in numbers) + 1 if pairs[1:] else 0), np.float32)
-    for (family, shelf), people in zip(pairs, numbers, strict=True):
+    together = np.zeros(
+        (len(probes), max(shelf.blocks[max(shelf.blocks)].people.max() + 1 for _, shelf in pairs) if pairs[1:] else 0),
+        np.float32,
+    )
+    for family, shelf in pairs:
+        people = shelf.people
         likeness = shelf.likeness([probe[family] for probe in probes]).astype(np.float32, copy=False)
         yield people[highest(likeness, length)]
         if together.size:  # in spreads of the gallery's likeness, as nearly everyone in it is a stranger
@@ -131,14 +137,3 @@ def highest(values: np.ndarray, count: int) -> np.ndarray:
     places = np.hstack([members, np.tile(np.arange(groups * _GROUP, values.shape[1]), (rows, 1))])
     best = np.argpartition(np.take_along_axis(values, places, axis=1), -count, axis=1)[:, -count:]
     return np.take_along_axis(places, best, axis=1)
-
-
-def _by_blas(probes: np.ndarray, block: Block, out: np.ndarray) -> None:
-    np.matmul(probes.astype(np.float32), block.rows.astype(np.float32).T, out=out)
-    out *= block.scales
-
-
-def _by_kernel(probes: np.ndarray, block: Block, out: np.ndarray) -> None:
-    from visavox.engine.scanning import scaled_products
-
-    scaled_products(probes[0], block.rows, block.scales, out[0])

@@ -6,10 +6,9 @@ from visavox.core.kernels import kernel
 
 
 @kernel
-def scaled_products(probe: np.ndarray, rows: np.ndarray, scales: np.ndarray, out: np.ndarray) -> None:
-    """Each row (rows, length) times the probe (length,), both int8, and times its scale."""
-    for row in range(len(rows)):
-        total = np.int32(0)
-        for column in range(rows.shape[1]):
-            total = np.int32(total + np.int32(rows[row, column]) * np.int32(probe[column]))  # or Numba widens it
-        out[row] = total * scales[row]
+def add_products(probe: np.ndarray, codes: np.ndarray, totals: np.ndarray) -> None:
+    """Add to each total (people,) its codes (bytes, people) times the probe (2, bytes). Probe and totals are int16."""
+    for byte in range(len(codes)):
+        low, high, column = probe[0, byte], probe[1, byte], codes[byte]
+        for person in range(len(totals)):
+            totals[person] += (column[person] & 15) * low + (column[person] >> 4) * high

@@ -1,0 +1,43 @@
+"""Embeddings in four bits an axis, and their rough cosines with a probe."""
+
+import numpy as np
+
+_MIDDLE = np.float32(7.5)
+_MOST_TOTAL = 30_000  # a sum of products fits 16 bits, whatever its parts do on the way
+
+
+def encode(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Codes (people, bytes), the first half of the axes in the low bits, and the scales that give them unit length."""
+    halves = _halves(embeddings)
+    steps = np.abs(halves).max(axis=(1, 2), keepdims=True) / np.float32(7.99) + np.float32(1e-30)
+    levels = (halves / steps + 8).astype(np.uint8)
+    centred = levels - _MIDDLE
+    return levels[:, 0] | levels[:, 1] << 4, np.einsum("phb,phb->p", centred, centred) ** np.float32(-0.5)
+
+
+def scaled(embeddings: np.ndarray) -> np.ndarray:
+    """Probes (probes, 2, bytes) as the functions below take them. A probe's products are its cosines times a number."""
+    halves = _halves(embeddings)
+    most = _MIDDLE * np.sqrt(halves[0].size) * np.linalg.norm(halves, axis=(1, 2), keepdims=True)
+    return np.rint(halves * (_MOST_TOTAL / (most + 1e-20))).astype(np.int16)
+
+
+def products(probes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """(probes, people)."""
+    levels = np.concatenate([codes.T & 15, codes.T >> 4], dtype=np.float32)
+    levels -= _MIDDLE
+    return probes.reshape(len(probes), -1).astype(np.float32) @ levels
+
+
+def products_of_one(probes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The same to within a half, for one probe and several times faster."""
+    from visavox.engine.scanning import add_products
+
+    totals = np.full(len(codes), int(-_MIDDLE * probes.sum()), np.int16)
+    add_products(probes[0], np.ascontiguousarray(codes.T), totals)
+    return totals
+
+
+def _halves(embeddings: np.ndarray) -> np.ndarray:
+    even = np.pad(embeddings, [(0, 0), (0, 1)]) if embeddings.shape[1] % 2 else embeddings
+    return np.asarray(even, np.float32).reshape(len(even), 2, -1)
