@@ -1,3 +1,5 @@
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,19 +13,21 @@ from visavox.scoring.trials import Trials
 
 FACE, VOICE, LIPS = Modality.FACE, Modality.VOICE, Modality.LIPS
 NAN, NEEDED, PEOPLE = np.nan, threshold(0.001), 3
+CURVES = WeakKeyDictionary()  # what each comparison was made with
 seeded = settings(max_examples=300, derandomize=True, deadline=None)
 
 
-def evidence(*values, weight=1.0, floor=0.0, raw=None):
-    values = np.array(values, float)
-    raw = values if raw is None else np.array(raw, float)
-    return Trials(raw, 1.0, "any", None, values, values, np.full(len(values), floor), weight, 1e-9, "test")
+def evidence(*values, weight=1.0, floor=0.0, margin=0.0, raw=None):
+    ratios = np.array(values, float)
+    trusted = Curve([], [], [], 1, 1, floor, margin).trusted(ratios)
+    scores = ratios if raw is None else np.array(raw, float)
+    trials = Trials(scores, 1.0, "any", None, ratios, trusted, np.full(len(ratios), floor), weight, 1e-9, "test")
+    CURVES[trials] = {"weight": weight, "floor": floor, "margin": margin}
+    return trials
 
 
 def changed(trials, person, value):
-    copy = trials.mapped(np.copy)
-    copy.scores[person] = copy.evidence[person] = value
-    return copy
+    return evidence(*np.where(np.arange(PEOPLE) == person, value, trials.ratios), **CURVES[trials])
 
 
 def named(compared):
@@ -31,12 +35,14 @@ def named(compared):
 
 
 values = st.floats(-12, 25) | st.floats(0, 8) | st.just(NAN)
-modality = st.builds(
-    lambda own, weight, floor: evidence(*own, weight=weight, floor=floor),
-    st.lists(values, min_size=PEOPLE, max_size=PEOPLE),
-    st.sampled_from([1.0, 1.0, 0.4, 0.0]),
-    st.sampled_from([0.0, 0.0, -5.0]),
+curves = st.fixed_dictionaries(
+    {
+        "weight": st.sampled_from([1.0, 1.0, 0.4, 0.0]),
+        "floor": st.sampled_from([0.0, 0.0, 1.3, -5.0]),
+        "margin": st.sampled_from([0.0, 1.0, 8.0]),
+    }
 )
+modality = st.builds(lambda own, curve: evidence(*own, **curve), st.tuples(*[values] * PEOPLE), curves)
 comparisons = st.dictionaries(st.sampled_from(list(Modality)), modality, min_size=1).filter(lambda c: len(ranking(c)))
 
 
@@ -45,23 +51,23 @@ comparisons = st.dictionaries(st.sampled_from(list(Modality)), modality, min_siz
 def test_more_evidence_never_loses_a_match(compared, more):
     if (person := named(compared)) is not None:
         for each, trials in compared.items():
-            assert named(compared | {each: changed(trials, person, trials.evidence[person] + more)}) == person
+            assert named(compared | {each: changed(trials, person, trials.ratios[person] + more)}) == person
 
 
 @seeded
-@given(comparisons, st.floats(0, 30), st.sampled_from([1.0, 0.4, 0.0]))
-def test_an_agreeing_modality_never_loses_a_match(compared, support, weight):
+@given(comparisons, st.floats(0, 30), curves)
+def test_an_agreeing_modality_never_loses_a_match(compared, support, curve):
     if (person := named(compared)) is not None:
-        agreeing = changed(evidence(*[NAN] * PEOPLE, weight=weight), person, support)
+        agreeing = changed(evidence(*[NAN] * PEOPLE, **curve), person, max(curve["floor"], 0) + support)
         assert all(named(compared | {each: agreeing}) == person for each in Modality if each not in compared)
 
 
 @seeded
-@given(comparisons, st.floats(-30, 0), st.sampled_from([1.0, 0.4, 0.0]), st.sampled_from([0.0, -5.0]))
-def test_a_spoiled_capture_never_helps(compared, value, weight, floor):
+@given(comparisons, st.floats(-30, 0), curves)
+def test_a_spoiled_capture_never_helps(compared, value, curve):
     """Spoiled, it gives nothing, or a raw score that does not count, or evidence that has faded to zero or below."""
     alone = {each: trials[:1] for each, trials in compared.items()}
-    spoiled = [evidence(NAN), evidence(NAN, raw=[99]), evidence(value, weight=weight, floor=floor)]
+    spoiled = [evidence(NAN), evidence(NAN, raw=[99]), evidence(value, **curve)]
     if len(ranking(alone)) and named(alone) is None:
         assert all(named(alone | {m: each}) is None for m in Modality if m not in alone for each in spoiled)
 
@@ -94,10 +100,10 @@ def test_the_numbers_in_a_decision_explain_its_outcome(compared):
 @given(st.floats(-15, 4), st.floats(0, 10), st.lists(st.floats(-40, 40), min_size=2, max_size=2))
 def test_caution_keeps_the_order_and_takes_the_whole_margin_from_any_match(floor, margin, ratios):
     curve, ratios = Curve([0, 1], [1, 1], [0, 0], 1, 1, floor, margin), np.sort(ratios)
-    low, high = cautious = curve.evidence(ratios)
+    low, high = cautious = curve.trusted(ratios)
     assert low <= high + 1e-9 and (cautious <= ratios).all()
     assert (ratios[cautious >= LOWEST_THRESHOLD] >= LOWEST_THRESHOLD + margin - 1e-9).all()
-    assert curve.evidence(np.array(floor)) == pytest.approx(min(floor, 0))
+    assert curve.trusted(np.array(floor)) == pytest.approx(min(floor, 0))
 
 
 @pytest.mark.parametrize("mean", [0.5, 2, 5, 9, 30])
@@ -113,6 +119,8 @@ def test_strangers_match_at_no_more_than_the_rate_whatever_the_matcher_and_galle
         ({FACE: evidence(9, -5)}, (), Outcome.MATCH),
         ({FACE: evidence(4, -5)}, (), Outcome.NO_MATCH),
         ({FACE: evidence(3, -5), VOICE: evidence(3, -5)}, (), Outcome.MATCH),
+        ({FACE: evidence(9, -5, margin=5)}, (), Outcome.NO_MATCH),
+        ({FACE: evidence(5, -5, margin=2), VOICE: evidence(4, -5, margin=6)}, (), Outcome.MATCH),
         ({LIPS: evidence(20, -5, weight=0), VOICE: evidence(3, -5)}, (), Outcome.MATCH),
         ({FACE: evidence(9, -5), LIPS: evidence(-2, -5, floor=-5)}, (), Outcome.MATCH),
         ({FACE: evidence(20.7, -5), VOICE: evidence(-1, -5)}, (), Outcome.INCONCLUSIVE),

@@ -50,11 +50,7 @@ def test_a_format_1_gallery_opens_whole_and_gives_its_old_ratios_whatever_ships_
         assert now.person == then["person"]
         for candidate, was in zip(now.candidates, then["candidates"], strict=True):
             assert candidate.person == was["person"]
-            for modality, ratio in was["evidence"].items():
-                curve = gallery.recogniser.calibrations[modality].curves[
-                    then["calibrations"][modality].split("(")[-1][:-1]
-                ]
-                assert candidate.evidence[modality] == pytest.approx(curve.evidence(ratio), abs=0.1)  # rounding
+            assert candidate.evidence == pytest.approx(was["evidence"], abs=0.1)  # processors round differently
         assert gallery.enroll("ada", PROBE).added == {"face": 1, "voice": 1, "lips": 1}
         gallery.remove("ben")
 

@@ -38,7 +38,7 @@ def vouched_for(extraction: Extraction, phrase: str | None) -> Extraction:
 def unanswered(compared: Compared, roster: Roster) -> Verdict | None:
     """Why the best candidate, who matches, has not answered the challenge."""
     best = ranking(compared)[0]
-    if compared[Modality.VOICE].evidence[best] < LOWEST_THRESHOLD:
+    if compared[Modality.VOICE].trusted[best] < LOWEST_THRESHOLD:
         return Verdict(Outcome.INCONCLUSIVE, "The voice that said the phrase did not match clearly enough.")
     enrolled = {family.modality for family, column in roster.columns.items() if np.any(column.people == best)}
     if (enrolled & challenged()).difference(counted(compared, best)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from visavox.core import Candidate, Decision, Modality, Outcome
 from visavox.engine.extraction import Extraction, modalities_in, set_aside_in
-from visavox.scoring.policy import Compared, Verdict, counted, fuse, ranking, threshold
+from visavox.scoring.policy import Compared, Verdict, caution, counted, fuse, ranking, threshold
 from visavox.scoring.trials import Trials
 
 
@@ -30,7 +30,7 @@ def explain(
         names[order[0]] if outcome == Outcome.MATCH else None,
         reason,
         [_candidate(names[person], float(scores[person]), compared, person) for person in order],
-        needed if counts else None,
+        needed + float(caution(best)) if counts else None,
         {m: f"{each.calibrations} ({each.conditions})" if m in counts else None for m, each in best.items()},
         set_aside_in(extractions),
         list(_notes(best, counts, needed, extractions)),
@@ -47,7 +47,7 @@ def _without_evidence(extractions: Sequence[Extraction], names: Sequence[str]) -
 
 def _candidate(name: str, score: float, compared: Compared, person: int) -> Candidate:
     raw = {m: float(each.scores[person]) for m, each in compared.items() if not np.isnan(each.scores[person])}
-    evidence = {modality: float(compared[modality].evidence[person]) for modality in counted(compared, person)}
+    evidence = {modality: float(compared[modality].ratios[person]) for modality in counted(compared, person)}
     return Candidate(name, score, raw | evidence, [modality for modality in raw if modality not in evidence])
 
 

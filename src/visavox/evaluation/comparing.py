@@ -70,7 +70,7 @@ def compare_all(
 def fused_scores(compared: Compared) -> tuple[np.ndarray, bool]:
     """Scores that rank as a gallery does, and whether all are evidence. Raw ones are squeezed in below any that is."""
     scores = fuse(compared)
-    raw = np.isnan([each.evidence for each in compared.values()]).all(axis=0) & ~np.isnan(scores)
+    raw = np.isnan([each.ratios for each in compared.values()]).all(axis=0) & ~np.isnan(scores)
     if raw.any() and (evidence := scores[~raw & ~np.isnan(scores)]).size:
         scores[raw] = evidence.min() - 2 + np.arctan(scores[raw])
     return scores, not raw.any()

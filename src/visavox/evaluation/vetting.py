@@ -66,7 +66,7 @@ def mislabelled(compared: Compared, truth: np.ndarray, names: Sequence[str], rat
         best, rows = scores.argmax(axis=1), np.arange(len(truth))
         confused = best != truth
         if rate:
-            matches = trials.evidence[rows, best] >= threshold(rate / len(names))
+            matches = trials.trusted[rows, best] >= threshold(rate / len(names))
             confused &= matches & (trials.ratios[rows, truth] < np.minimum(trials.floors[rows, truth], 0))
         for person, name in enumerate(names):
             own = (truth == person) & np.isfinite(scores[:, person])

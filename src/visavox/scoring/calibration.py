@@ -15,7 +15,7 @@ from visavox.scoring.trials import Trials
 
 MIN_GENUINE, MIN_IMPOSTOR = 20, 100  # a condition with fewer trials gets no curve
 _GENUINE_BELOW_LENIENT_FLOOR = 0.001
-_TRUSTED = 2.0  # support that counts despite the margin: too little to match, and strangers seldom pass the floor
+_CORROBORATION = 2.0  # counts despite the margin: too little to match, and strangers seldom pass the floor
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Curve:
         # Nothing is known of pairs poorer than any seen, so their evidence fades.
         return (slope * scores + offset) * np.minimum(1, (qualities + 1e-9) / (self.qualities[0] + 1e-9))
 
-    def evidence(self, ratios: np.ndarray) -> np.ndarray:
+    def trusted(self, ratios: np.ndarray) -> np.ndarray:
         """Zero at a positive floor, and less the whole margin at any threshold. It rises strictly with the ratio."""
         floor = max(self.floor, 0.0)
         margin = max(self.margin, floor)
-        return ratios - np.interp(ratios, [floor + _TRUSTED, margin + LOWEST_THRESHOLD], [floor, margin])
+        return ratios - np.interp(ratios, [floor + _CORROBORATION, margin + LOWEST_THRESHOLD], [floor, margin])
 
     @property
     def lowest_supported_rate(self) -> float:
@@ -64,15 +64,15 @@ class Calibration:
 
 def read(trials: Trials, calibration: Calibration | None) -> Trials:
     """The comparisons with their evidence."""
-    ratios, evidence, floors, rates = np.full((4, *trials.scores.shape), np.nan)
+    ratios, trusted, floors, rates = np.full((4, *trials.scores.shape), np.nan)
     for condition, curve in calibration.curves.items() if calibration else ():
         if (pairs := trials.conditions == condition).any():
             ratios[pairs] = curve.llr(trials.scores[pairs], trials.qualities[pairs])
-            evidence[pairs] = curve.evidence(ratios[pairs])
-            floors[pairs], rates[pairs] = min(curve.floor, 0.0), curve.lowest_supported_rate
+            trusted[pairs] = curve.trusted(ratios[pairs])
+            floors[pairs], rates[pairs] = curve.floor, curve.lowest_supported_rate
     name, weight = (calibration.name, calibration.weight) if calibration else (None, 0.0)
     measured = trials.scores, trials.qualities, trials.conditions, trials.genuine
-    return Trials(*measured, ratios, evidence, floors, weight, rates, name)
+    return Trials(*measured, ratios, trusted, floors, weight, rates, name)
 
 
 def fit_calibration(groups: Sequence[Trials], model: Model, name: str, caution: float = 0.0) -> Calibration:

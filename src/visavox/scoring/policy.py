@@ -1,8 +1,9 @@
 """The decision rule: from each modality's evidence to match, no match or inconclusive."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import reduce
+from operator import attrgetter
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from visavox.scoring.trials import Trials
 
 Compared = Mapping[Modality, Trials]
 """Calibrated comparisons of one shape, by modality. At least one is given."""
+Part = Callable[[Trials], np.ndarray]
 
+_RATIOS, _TRUSTED = attrgetter("ratios"), attrgetter("trusted")
 CLEAR_LEAD = math.log(10)  # the best candidate must be this much likelier than the next
 _LAXEST_RATE = 0.01  # margins are fitted from here down
 _LAST = -1e9  # puts raw scores behind all evidence
@@ -43,8 +46,8 @@ def judge(compared: Compared, needed: float, required: Collection[Modality] = ()
     if best is None:
         return Verdict(Outcome.INCONCLUSIVE, "This kind of capture is not calibrated, so it cannot decide a match.")
     agreed = counted(compared, best)
-    vetoed = np.any([each.evidence < each.floors for each in compared.values()], axis=0)
-    if score[best] < needed or vetoed[best]:
+    vetoed = np.any([each.ratios < each.floors for each in compared.values()], axis=0)
+    if score[best] < needed + caution(compared)[best] or vetoed[best]:
         if (disputed := np.flatnonzero(supported & vetoed)).size:
             return Verdict(Outcome.INCONCLUSIVE, f"The {_listed(counted(compared, disputed[0]))} disagree.")
         return Verdict(Outcome.NO_MATCH, f"The {_listed(agreed)} did not match.")
@@ -57,27 +60,42 @@ def judge(compared: Compared, needed: float, required: Collection[Modality] = ()
     return Verdict(Outcome.MATCH, f"The {_listed(agreed)} matched.")
 
 
+def fuse(compared: Compared) -> np.ndarray:
+    """Each comparison's score: the sum of its ratios, or without any, of its raw scores. NaN without either."""
+    raw, score = np.array([each.scores for each in compared.values()]), _sum(compared, _RATIOS)
+    return np.where(np.isnan(score) & ~np.isnan(raw).all(axis=0), np.nansum(raw, axis=0), score)
+
+
+def caution(compared: Compared) -> np.ndarray:
+    """How much of each score the calibrations do not trust. It raises that candidate's threshold."""
+    return _sum(compared, _RATIOS) - _sum(compared, _TRUSTED)
+
+
 def support(compared: Compared) -> np.ndarray:
-    """The sum of the evidence in favour. Overlap is discounted, but never to less than the strongest part."""
+    """The trusted evidence in favour, whatever speaks against."""
+    return _in_favour(compared, _TRUSTED)
+
+
+def _sum(compared: Compared, part: Part) -> np.ndarray:
+    """NaN where no modality counts. One that stands alone counts in full, whatever its weight."""
+    values = np.array([part(each) for each in compared.values()])
+    against = np.sum([np.fmin(each.weights * part(each), 0) for each in compared.values()], axis=0)
+    parts = np.sum(~np.isnan(values), axis=0)
+    return np.select([parts > 1, parts == 1], [_in_favour(compared, part) + against, np.nansum(values, axis=0)], np.nan)
+
+
+def _in_favour(compared: Compared, part: Part) -> np.ndarray:
+    """What modalities share is discounted, but never to less than the strongest of them."""
     by_sight: dict[str, np.ndarray] = {}
     for modality, each in compared.items():
         sight = modality.declaration.sees or modality
-        by_sight[sight] = np.fmax(by_sight.get(sight, 0.0), each.weights * each.evidence)
-    return reduce(np.fmax, (each.evidence for each in compared.values()), np.sum(list(by_sight.values()), axis=0))
-
-
-def fuse(compared: Compared) -> np.ndarray:
-    """Each comparison's score: the sum of its evidence, or without any, of its raw scores. NaN without either."""
-    raw, evidence = (np.array([getattr(each, name) for each in compared.values()]) for name in ("scores", "evidence"))
-    against = np.sum([np.fmin(each.weights * each.evidence, 0) for each in compared.values()], axis=0)
-    parts = np.sum(~np.isnan(evidence), axis=0)
-    uncounted = np.where(np.isnan(raw).all(axis=0), np.nan, np.nansum(raw, axis=0))
-    return np.select([parts > 1, parts == 1], [support(compared) + against, np.nansum(evidence, axis=0)], uncounted)
+        by_sight[sight] = np.fmax(by_sight.get(sight, 0.0), each.weights * part(each))
+    return reduce(np.fmax, map(part, compared.values()), np.sum(list(by_sight.values()), axis=0))
 
 
 def merit(compared: Compared) -> np.ndarray:
     """What ranks comparisons: the score, but with those that no calibration covers behind all that one does."""
-    uncounted = np.isnan([each.evidence for each in compared.values()]).all(axis=0)
+    uncounted = np.isnan([each.ratios for each in compared.values()]).all(axis=0)
     return fuse(compared) + _LAST * uncounted
 
 
@@ -88,7 +106,7 @@ def ranking(compared: Compared) -> np.ndarray:
 
 
 def counted(compared: Compared, person: int) -> list[Modality]:
-    return [modality for modality, each in compared.items() if not np.isnan(each.evidence[person])]
+    return [modality for modality, each in compared.items() if not np.isnan(each.ratios[person])]
 
 
 def _listed(modalities: Collection[Modality]) -> str:

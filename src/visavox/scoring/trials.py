@@ -25,9 +25,9 @@ class Trials:
     conditions: Any  # from `pair_condition`
     genuine: Any = None  # boolean, where the truth is known
     # These come from `calibration.read`, and are NaN where the pair's condition has no curve.
-    ratios: Any = np.nan  # natural-log likelihood ratios
-    evidence: Any = np.nan  # the same, less the curve's caution
-    floors: Any = np.nan  # evidence below this is a clear mismatch
+    ratios: Any = np.nan  # natural-log likelihood ratios: the evidence
+    trusted: Any = np.nan  # the same, less the curve's caution
+    floors: Any = np.nan  # a ratio below this is a clear mismatch
     weights: Any = np.nan
     supported_rates: Any = np.nan  # the lowest false-match rate that the curve's data can vouch for
     calibrations: Any = None  # their names
