@@ -11,7 +11,7 @@ from visavox.core import Family, Template
 from visavox.demo import lips
 from visavox.engine import codes, index
 from visavox.engine.extraction import Extraction
-from visavox.gallery import search
+from visavox.gallery import held, search
 from visavox.gallery.samples import add_samples, new_samples
 
 PEOPLE = 600
@@ -100,7 +100,7 @@ def test_the_index_decides_as_whole_vectors_do_through_every_kind_of_change(crow
             ):
                 change()
                 assert [indexed.identify(each) for each in visits] == [whole.identify(each) for each in visits]
-            assert isinstance(indexed._searcher._last.held, search._Indexed)
+            assert isinstance(indexed._searcher._known.held, search.Indexed)
 
 
 @pytest.mark.parametrize("whole_up_to", [0, 100])
@@ -115,6 +115,24 @@ def test_a_gallery_that_is_put_back_to_a_backup_is_read_again(enrolled, syntheti
             other.rename("ben", "Benedikt")
             other.rename("cleo", "Cleopatra")
         assert gallery.identify(synthetic["ada", "visit"][2]).person == "ada"
+
+
+def test_people_may_change_while_the_index_loads(stored, synthetic, monkeypatch):
+    with Gallery(stored) as other:
+        visits = [other.extract(synthetic[name, "visit"][1:]) for name in ("ada", "dev")]
+        changes = [lambda: other.remove("ada"), lambda: other.enroll("dev", synthetic["dev", "enroll"][1:])]
+
+        def shelve_and_change(*arguments):
+            held.shelve(*arguments)
+            if changes:
+                changes.pop()()
+
+        monkeypatch.setattr(search, "WHOLE_UP_TO", 0)
+        monkeypatch.setattr(search, "_PEOPLE_AT_ONCE", 1)
+        monkeypatch.setattr(search, "shelve", shelve_and_change)
+        with Gallery(stored) as gallery:
+            assert [gallery.identify(each) for each in visits] == [other.identify(each) for each in visits]
+            assert not changes and {len(shelf) for shelf in gallery._searcher._known.held.shelves.values()} == {3}
 
 
 def test_a_photo_or_a_recording_is_identified_without_numba(shared, pretrained, tmp_path):

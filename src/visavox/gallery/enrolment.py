@@ -10,9 +10,9 @@ from visavox.engine.extraction import Extraction, modalities_in, set_aside_in
 from visavox.engine.recogniser import Recogniser
 from visavox.engine.settings import Settings
 from visavox.gallery import people
+from visavox.gallery.held import Search
 from visavox.gallery.rosters import load_roster
 from visavox.gallery.samples import add_samples, new_samples, summaries
-from visavox.gallery.search import Search
 from visavox.scoring.policy import ranking, support, threshold
 from visavox.store import Transaction
 

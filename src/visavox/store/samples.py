@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from visavox.core import Family, Modality, Template
@@ -113,13 +113,9 @@ class Samples(Queries):
             found.setdefault(row[:3], {})[row[3]] = _verified(*row[4:])
         return {_family(*family): found[family] for family in sorted(found, key=str)}
 
-    def all_pooled(self, family: Family) -> Iterator[dict[int, Packed]]:
-        """Everyone's, some at a time."""
-        query = f"SELECT person_id, {_POOLED} FROM pooled WHERE {_IN_FAMILY} AND person_id > ? ORDER BY 1 LIMIT 4096"
-        last = 0
-        while rows := {row[0]: _verified(*row[1:]) for row in self._run(query, (*family[1:], last)).fetchall()}:
-            yield rows
-            last = max(rows)
+    def pooled_after(self, family: Family, person_id: int, most: int) -> dict[int, Packed]:
+        query = f"SELECT person_id, {_POOLED} FROM pooled WHERE {_IN_FAMILY} AND person_id > ? ORDER BY 1 LIMIT ?"
+        return {row[0]: _verified(*row[1:]) for row in self._run(query, (*family[1:], person_id, most)).fetchall()}
 
     def set_pooled(self, person_id: int, modality: Modality, pooled: Mapping[Family, Packed]) -> None:
         """All of a person's for one modality. Details stay with the samples."""
