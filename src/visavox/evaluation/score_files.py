@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,31 +12,27 @@ import numpy as np
 from visavox.core import InputError
 from visavox.core.spreadsheets import unguard
 from visavox.evaluation.score_layouts import FURTHER, Layout, read_layout
-from visavox.evaluation.scores import FUSED, GALLERY, UNNAMED, Pairs, Scores, Trait, labelled, pair_keys
-from visavox.media.tables import Labels, Table, is_missing, is_number
+from visavox.evaluation.score_lists import LIST_WORD, paired_lists
+from visavox.evaluation.score_matrices import loosely, read_matrix
+from visavox.evaluation.scores import FUSED, GALLERY, UNNAMED, Pairs, Scores, Trait, pair_keys
+from visavox.media.tables import Labels, is_number
 
-_LIST_WORD = re.compile(
-    r"(?<![a-z])(?:(genuines?|gen|true|targets?|mated|clients?|positives?|pos|gscores)"
-    r"|impost[oe]rs?|imp|false|non[-_ ]?(?:targets?|mated)|negatives?|neg|iscores)(?![a-z])",
-    re.IGNORECASE,
-)
 _FURTHER_HEADING = re.compile(
     rf"{re.escape(FURTHER)}(?:(?:(?P<probe>probe)|(?P<reference>bio[_ ]ref|reference|enroll?))[_ ])?(?P<trait>.+)",
     re.IGNORECASE,
 )
-_MOST_COUNTED = 50_000_000
-_SUMMARIES = {"total", "totals", "sum", "mean", "average", "min", "max"}
 
 
 def read_scores(paths: Sequence[Path], histogram: bool | None = None) -> list[tuple[Scores, bool | None]]:
     """Each matcher's scores as written, named by its file's stem, and whether its header says they are distances."""
-    layouts = [read_layout(path, plain_list=bool(_LIST_WORD.search(path.stem))) for path in dict.fromkeys(paths)]
+    layouts = [read_layout(path, plain_list=bool(LIST_WORD.search(path.stem))) for path in dict.fromkeys(paths)]
     keys = [layout for layout in layouts if layout.columns and "score" not in layout.columns]
     lists = [layout for layout in layouts if set(layout.columns) == {"score"}]
-    found = list(_paired_lists(lists, histogram))
+    found = list(paired_lists(lists, histogram))
     for layout in layouts:
         if layout not in keys + lists:
-            found += [(layout, scores) for scores in (_columns(layout, keys) if layout.columns else [_matrix(layout)])]
+            matchers = _columns(layout, keys) if layout.columns else [read_matrix(layout)]
+            found += [(layout, scores) for scores in matchers]
     if not found:
         raise keys[0].table.error(keys[0].table.sample[0].number, "no column holds scores")
     names = _distinct_names(found)
@@ -45,56 +40,6 @@ def read_scores(paths: Sequence[Path], histogram: bool | None = None) -> list[tu
         (_checked(layout, replace(scores, name=name)), layout.holds_distances)
         for (layout, scores), name in zip(found, names, strict=True)
     ]
-
-
-def _matrix(layout: Layout) -> Scores:
-    """Rows are probes and columns are references; equal names are one person."""
-    table = layout.table
-    assert table.header
-    first, headed, further = _matrix_columns(table, table.header.cells)
-    lines, numbers, (rows, *said) = table.columns(headed, [first, *further])
-    columns = labelled(table.header.cells[column] for column in headed)
-    for line, name in zip(lines, (rows.names[code] for code in rows.codes), strict=True):
-        if not name or _is_summary(name, columns):
-            raise table.error(line, f"the row {name!r} is a summary: delete it" if name else "the row has no name")
-    if summaries := [name for name in columns.names if _is_summary(name, rows)]:
-        raise table.error(table.header.number, f"the column {summaries[0]!r} is a summary: delete it")
-    if not set(map(_loosely, rows.names)) & set(map(_loosely, columns.names)):
-        raise table.error(table.header.number, "read as a matrix, but no row starts with the name of a column")
-    # A repeated name is another capture of that person.
-    captures = _numbered(rows), _numbered(columns)
-    probes, probe_people = (Labels(np.repeat(each.codes, len(headed)), each.names) for each in (captures[0], rows))
-    references, people = (Labels(np.tile(each.codes, len(lines)), each.names) for each in (captures[1], columns))
-    pairs = Pairs.of(probes, probe_people, references, people)
-    traits = {
-        table.header.cells[column]: Trait.of(Labels(np.repeat(each.codes, len(headed)), each.names), None)
-        for column, each in zip(further, said, strict=True)
-    }
-    return Scores(table.path.stem, numbers.ravel(), pairs.same_person(), pairs, traits=traits)
-
-
-def _matrix_columns(table: Table, headings: Sequence[str]) -> tuple[int, list[int], list[int]]:
-    """The column of the rows' names, the columns of scores, and those that say more about each row."""
-    cells = [{"".join(line.cells[i : i + 1]) for line in table.sample} - {""} for i in range(len(headings))]
-    filled = [column for column, found in enumerate(cells) if found]
-    words = [column for column in filled if not any(is_number(cell) or is_missing(cell) for cell in cells[column])]
-    first = max([filled[0], *words], key=lambda column: len(cells[column].intersection(headings)))
-    named = [column for column, name in enumerate(headings) if name and column != first and column >= filled[0]]
-    further = [c for c in named if (c in words or headings[c].casefold() == "age") and headings[c] not in cells[first]]
-    return first, [column for column in named if column not in further], further
-
-
-def _is_summary(name: str, other_side: Labels) -> bool:
-    return name.casefold().rstrip(":") in _SUMMARIES and name not in other_side.names
-
-
-def _numbered(labels: Labels) -> Labels:
-    turns: dict[int, int] = defaultdict(int)
-    names = []
-    for code in labels.codes.tolist():
-        turns[code] += 1
-        names.append(labels.names[code] + (f" ({turns[code]})" if turns[code] > 1 else ""))
-    return labelled(names)
 
 
 def _columns(layout: Layout, keys: Sequence[Layout]) -> Iterator[Scores]:
@@ -188,46 +133,6 @@ def _key_of(layout: Layout, text: dict[str, Labels], keys: Sequence[Layout]) -> 
     return keys[shared.index(max(shared))]
 
 
-def _paired_lists(lists: Sequence[Layout], histogram: bool | None) -> Iterator[tuple[Layout, Scores]]:
-    """exp1_true.txt and exp1_false.txt are the matcher exp1."""
-    groups: dict[tuple[Path, str], list[tuple[bool, Layout]]] = defaultdict(list)
-    for layout in lists:
-        path = layout.table.path
-        if not (words := list(_LIST_WORD.finditer(path.stem))):
-            raise InputError(path, "a plain list of scores needs `genuine` or `impostor` in its file name")
-        name = (path.stem[: words[-1].start()] + path.stem[words[-1].end() :].lstrip("-_. ")).strip("-_. ")
-        groups[path.parent, name or "scores"].append((bool(words[-1][1]), layout))
-    for (_, name), members in groups.items():
-        if sorted(kind for kind, _ in members) != [False, True]:
-            cause = "give one list of genuine scores with one of impostor scores, named alike: a_genuine, a_impostor"
-            raise InputError(members[0][1].table.path, cause)
-        files = dict(members)
-        genuine, impostor = (files[kind].read()[1][:, 0] for kind in (True, False))
-        impostor = _counted_out(files[False].table.path, impostor, genuine, histogram)
-        truth = np.repeat([True, False], [len(genuine), len(impostor)])
-        yield members[0][1], Scores(name, np.concatenate([genuine, impostor]), truth)
-
-
-def _counted_out(path: Path, values: np.ndarray, genuine: np.ndarray, histogram: bool | None) -> np.ndarray:
-    """In PyEER's histogram format, line n of the impostors' file counts the scores equal to n, from 0."""
-    counts = bool(((values >= 0) & (values == values.round())).all())
-    if histogram is None and counts and _shaped_as_histogram(values, genuine):
-        cause = "this looks like PyEER's histogram, a count on each line: pass --histogram, or else --no-histogram"
-        raise InputError(path, cause)
-    if histogram and not (counts and values.sum() <= _MOST_COUNTED):
-        raise InputError(path, f"a histogram holds whole counts from 0, of at most {_MOST_COUNTED:,} scores in all")
-    return np.repeat(np.arange(len(values), dtype=float), values.astype(int)) if histogram else values
-
-
-def _shaped_as_histogram(values: np.ndarray, genuine: np.ndarray) -> bool:
-    """Neighbouring counts are alike, as neighbouring scores are only in a sorted list."""
-    highest, steps = np.fmax.reduce(genuine), np.diff(np.log1p(values))
-    is_sorted = (steps >= 0).all() or ((steps <= 0).all() and values[0] <= highest)
-    if is_sorted or len(values) < 5 or len(np.trim_zeros(values, "b")) > 10 * highest or np.nansum(genuine % 1):
-        return False
-    return bool(np.mean(steps**2) < np.log1p(values).var())  # twice the variance if they were independent
-
-
 def _distinct_names(found: Sequence[tuple[Layout, Scores]]) -> list[str]:
     """Where stems clash, the folder tells them apart, and then the whole path."""
     names = [scores.name for _, scores in found]
@@ -258,10 +163,6 @@ def _refuse_lookalikes(layout: Layout, pairs: Pairs) -> None:
     on_both_sides = np.intersect1d(pairs.references.owners, pairs.probes.owners)
     first: dict[str, int] = {}
     for person, name in enumerate(pairs.people):
-        other = first.setdefault(_loosely(name), person)
+        other = first.setdefault(loosely(name), person)
         if other != person and not (person in on_both_sides and other in on_both_sides):
             raise InputError(layout.table.path, f"{name!r} is also spelt {pairs.people[other]!r}; use one spelling")
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".").lstrip("0")

@@ -59,21 +59,24 @@ def _marked(scores: Scores, value: str) -> Scores:
 
 
 def _by_column(matchers: Sequence[Scores]) -> Sets:
-    tests, development, unmarked = [], dict[str, Scores](), 0
+    tests, development, cautions, unmarked = [], dict[str, Scores](), [], 0
     for each in matchers:
         marks = next((found for trait in each.traits.values() if (found := _marks(trait, each)) is not None), None)
         if marks is None:
             tests.append(each)
             continue
         parts = each[marks == _DEV], each[marks == _TEST]
-        if parts[1].has_both_kinds:
-            tests.append(parts[1])
-            development |= {each.name: parts[0]} if parts[0].has_both_kinds else {}
-        else:
-            raise InputError(each.name, "the test set needs both genuine and impostor trials of this matcher")
+        tests += [parts[1]] if parts[1].has_both_kinds else []
+        development |= {each.name: parts[0]} if all(part.has_both_kinds for part in parts) else {}
+        for name, part in zip(("development", "test"), parts, strict=True):
+            if not part.has_both_kinds:
+                cautions.append(f"{each.name} is left out of the {name} set: it lacks genuine or impostor trials.")
         unmarked = max(unmarked, int(np.sum(each.genuine & (marks == _UNMARKED))))
-    caution = f"{unmarked:,} genuine trials are in neither the development nor the test set, and are left out."
-    return Sets(tests, development, [caution] if unmarked else [])
+    if not tests:
+        raise InputError(matchers[0].name, "the test set needs both genuine and impostor trials")
+    if unmarked:
+        cautions.append(f"{unmarked:,} genuine trials are in neither set, development or test, and are left out.")
+    return Sets(tests, development, cautions)
 
 
 def _marks(trait: Trait, scores: Scores) -> np.ndarray | None:

@@ -40,7 +40,8 @@ def publish(findings: Findings, out: Path, bob: bool = False) -> dict[str, Any]:
     if findings.decided:
         write_decisions(out / "decisions.csv", findings.decided[FUSED])
     if bob:
-        write_bob(out / "bob", [*sets.test, *(replace(s, name=f"{name}-dev") for name, s in sets.development.items())])
+        apart = (replace(s, name=f"{name}-dev") if s.name == name else s for name, s in sets.development.items())
+        write_bob(out / "bob", [*sets.test, *apart])
     return figures
 
 

@@ -11,6 +11,7 @@ _SIZES = {r"\small": 68, r"\footnotesize": 75, r"\scriptsize": 86, r"\tiny": 108
 _ONE_COLUMN = 46  # characters across a column of a two-column paper
 _PADDING, _WORD, _DETAIL = 2.5, 10, 0.85  # characters between columns; the longest unbroken word; small print's width
 _LINES, _LONGEST = 28, 300  # a float's height; the characters of one cell
+_BREAKS = re.compile(r"\s+|(?<=[a-z])-(?=[a-z])")  # where TeX breaks a line unasked
 _ESCAPES = (
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -50,7 +51,7 @@ def to_latex(table: Table, origin: str) -> str:
 def _widths(column: Sequence[Quantity], numeric: bool) -> tuple[float, float]:
     """The least that a column needs when its cells wrap, and the most that it can use, in characters."""
     texts = [(cell.text, 1.1) for cell in column] + [(cell.detail, _DETAIL) for cell in column]
-    words = [_length(word) * scale for text, scale in texts for word in text.split()]
+    words = [_length(word) * scale for text, scale in texts for word in _BREAKS.split(text)]
     least = max((each if numeric and each < 2 * _WORD else min(each, 1.2 * _WORD) for each in words), default=1)
     return least + _PADDING, max(least, *(_length(text) * scale for text, scale in texts)) + _PADDING
 
@@ -84,7 +85,8 @@ def _text(text: str, unbroken: int = _WORD) -> str:
     """A long word may break anywhere. XeTeX and LuaTeX get letters as they are; pdfTeX the nearest that it has."""
     words = []
     for word in "".join(each if each.isprintable() else " " for each in unicodedata.normalize("NFC", text)).split():
-        joint = r"\hspace{0pt}" if _length(word) > unbroken + 2 * word.isalpha() else ""
+        long = any(_length(part) > unbroken + 2 * part.isalpha() for part in _BREAKS.split(word))
+        joint = r"\hspace{0pt}" if long else ""
         step = 3 if word.isascii() else 1
         parts = [word[start : start + step] for start in range(0, len(word), step)]
         exact = joint.join("".join(_ESCAPES.get(each, each) for each in part) for part in parts)
