@@ -19,13 +19,13 @@ from visavox.portrait.conditions import Conditions, unit, with_strength
 from visavox.portrait.matcher import template_of
 from visavox.portrait.pretrained import DETECTOR, EMBEDDER, STATISTICS, answer
 from visavox.scoring.calibration import fit_calibration, floor_for, margin_for
-from visavox.scoring.policy import threshold
 from visavox.scoring.trials import Trials
 
 FOLDS = 4
 STRENGTHS = (0.6, 1, 1.4)  # of each known shift
 UNTOUCHED = 0.2  # the prior share of pictures with none
-FEWEST_FOR_A_MEAN = 25
+FEWEST_FOR_A_MEAN, LEAST_SHIFT = 6, 0.15
+CAUTION = 1.1  # on the margin, for settings and populations unlike any here
 NAME = "shipped: real photos (LFW and London), plain and degraded"
 
 
@@ -37,8 +37,9 @@ def fit_conditions(plain, large, small):
     def before_and_after(shots):
         return np.array([originals[photo] for photo in shots.photos]), unit(shots.embeddings) - mean
 
-    shifts = [shift_of(*before_and_after(shots)) for shots in large if len(shots.photos) >= FEWEST_FOR_A_MEAN]
-    shifts = np.array([*shifts, unit(plain["london"].embeddings).mean(axis=0) - mean])
+    shifts = [shift_of(*before_and_after(shots)) for shots in large + small if len(shots.photos) >= FEWEST_FOR_A_MEAN]
+    shifts = np.array([each for each in shifts if np.linalg.norm(each) > LEAST_SHIFT])
+    shifts = np.vstack([shifts, unit(plain["london"].embeddings).mean(axis=0) - mean])
     variances, axes = np.linalg.eigh(np.eye(128) + 128 * shifts.T @ shifts / len(shifts))
     treated = [shots for shots in large + small if len(shots.photos)]
     fidelities = np.concatenate([np.sum(unit(a) * unit(b), axis=1) for a, b in map(before_and_after, treated)])
@@ -49,7 +50,9 @@ def fit_conditions(plain, large, small):
 
 def shift_of(before, after):
     """What is added to everyone, beside the fading of what was there."""
-    return (after - before * np.sum(before * after) / np.sum(before**2)).mean(axis=0)
+    added = after - before * np.sum(before * after) / np.sum(before**2)
+    mean = added.mean(axis=0)
+    return mean * max(0, 1 - added.var(axis=0, ddof=1).sum() / len(added) / (mean @ mean))  # less its noise
 
 
 def mixture(shifts, covariance):
@@ -102,26 +105,33 @@ def unseen_settings(plain, large, small):
 def calibration_curve(conditions, plain, settings, model):
     """Fitted where true pairs are from different days. Its margin holds in the studio too, and in each setting."""
     lfw, london = (usable(conditions, plain[name]) for name in ("train", "london"))
-    in_studio = lambda number: number // len(KINDS) % 3 == 1  # noqa: E731
     fitted = [trials(lfw, lfw), *(part for number, *parts in settings if not in_studio(number) for part in parts)]
     calibration = fit_calibration([Trials.joined(fitted)], model, NAME)
-    curve = wary_of_poor_pairs(calibration.curves[templates.CONDITION])
-    groups = {"LFW": [fitted[0]], "London": [trials(london, london)]}
+    groups = {}
     for number, within, _ in settings:
-        groups.setdefault(f"{KINDS[number % len(KINDS)].__name__}{', London' * in_studio(number)}", []).append(within)
-    margins = {name: margin_for(curve, Trials.joined(parts)) for name, parts in groups.items()}
-    print("Margins:", {name: round(margin, 1) for name, margin in margins.items()})
-    floor = floor_for(curve, Trials.joined(groups["London"]), 1 - Modality.PORTRAIT.declaration.veto)
-    curve = replace(curve, floor=floor, margin=max(margins.values()))
+        groups.setdefault((number % len(KINDS), in_studio(number)), []).append(within)
+    studio, curve = trials(london, london), calibration.curves[templates.CONDITION]
+    curve = replace(curve, margin=max(margin_for(curve, each) for each in (fitted[0], studio)))
+    curve = wary_of_poor_pairs(curve, [Trials.joined(parts) for parts in groups.values()])
+    floor = floor_for(curve, studio, 1 - Modality.PORTRAIT.declaration.veto)
+    curve = replace(curve, floor=floor, margin=curve.margin + CAUTION)
     return replace(calibration, curves={templates.CONDITION: curve})
 
 
-def wary_of_poor_pairs(curve):
-    """Poor pairs score low on purpose, and the fit would make up for it. They need as high a score to match."""
-    score = (threshold(1e-3) - curve.offsets[1]) / curve.slopes[1]
-    slope = min(curve.slopes)
-    offset = min(curve.offsets[0], threshold(1e-3) - slope * score)
-    return replace(curve, slopes=[slope, curve.slopes[1]], offsets=[offset, curve.offsets[1]])
+def in_studio(number):
+    return number // len(KINDS) % 3 == 1
+
+
+def wary_of_poor_pairs(curve, groups):
+    """Flattens the poor pairs' line until the margin holds in every group, so that good pictures do not pay."""
+    curve = replace(curve, offsets=[min(curve.offsets[0], -0.5), curve.offsets[1]])  # a score of 0 is never support
+    for share in np.arange(1, 0.1, -0.02).tolist():
+        slopes, offsets = ([share * poor, best] for poor, best in (curve.slopes, curve.offsets))
+        if all(
+            margin_for(wary := replace(curve, slopes=slopes, offsets=offsets), each) <= curve.margin for each in groups
+        ):
+            return wary
+    raise SystemExit("No line for poor pairs keeps the false-match rate in every setting.")
 
 
 def main(lfw, kept_in):

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 EYES, SIDE = 50, 240  # pixels
 CENTRE = complex(SIDE / 2, SIDE / 2 - 14)  # between the eyes
@@ -200,6 +200,35 @@ def warped(image, pick, noise):
     source = middle + offset * (1 + bend * np.exp(-((np.abs(offset) / EYES / pick.uniform(0.8, 1.6)) ** 2)))
     rows, columns = source.imag.round().clip(0, image.height - 1), source.real.round().clip(0, image.width - 1)
     return Image.fromarray(np.asarray(image)[rows.astype(int), columns.astype(int)])
+
+
+def slanted(image, pick, noise):
+    """A camera that looks up, down or from the side, or pixels that are not square."""
+    stretch, taper, shear, swing = pick.normal(0, [0.2, 0.3, 0.08, 0.1]) * (pick.random(4) < 0.65)
+    x, y = np.array([-1, -1, 1, 1]), np.array([-1, 1, 1, -1])
+    corners = np.column_stack([x * (1 + stretch + taper * y) + shear * y, y * (1 + swing * x)])
+    return image.transform(
+        image.size, Image.Transform.QUAD, ((corners + 1) * SIDE / 2).ravel(), Image.Resampling.BILINEAR
+    )
+
+
+def through_glass(image, pick, noise):
+    """A reflection of blotches or of a room's straight lines, or a second, shifted image."""
+    blotches = Image.fromarray(pick.integers(256, size=(*pick.integers(3, 40, 2), 3), dtype=np.uint8))
+    other = blotches.resize(image.size, pick.choice([Image.Resampling.NEAREST, Image.Resampling.BICUBIC]))
+    if pick.random() < 0.4:
+        other = ImageChops.offset(image, *pick.integers(-14, 15, 2).tolist())
+    return Image.blend(image, other, pick.uniform(0.2, 0.5))
+
+
+def doubled(image, pick, noise):
+    """Another photo showing through, or colours out of register."""
+    if pick.random() < 0.25:
+        return Image.merge(
+            "RGB", [ImageChops.offset(band, *pick.integers(-5, 6, 2).tolist()) for band in image.split()]
+        )
+    other = image.rotate(pick.uniform(30, 330), translate=pick.integers(-25, 26, 2).tolist())
+    return Image.blend(image, other, pick.uniform(0.2, 0.5))
 
 
 CAMERAS = (webcam, blur, dim, compressed, small, pixelated, grainy)

@@ -20,6 +20,14 @@ from visavox.portrait.pretrained import DETECTOR, EMBEDDER
 SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.parent / "shared"))
 KINDS = conditions.CAMERAS + conditions.SCENES
 LARGE_SETTINGS, SMALL_SETTINGS = 10 * len(KINDS), 400
+_CYCLE = [
+    *[[conditions.slanted]] * 3,
+    [conditions.through_glass],
+    [conditions.mask, conditions.patch],
+    [conditions.glasses, conditions.patch],
+    [conditions.harsh_light],
+]
+ODD_KINDS = (_CYCLE * 22)[:150] + [[conditions.doubled]] * 50
 
 
 class Shots(NamedTuple):
@@ -46,7 +54,7 @@ def photo_sets(lfw):
 
 
 def gather(lfw, kept_in):
-    """The plain sets by name; settings of 36 people with two photos each; and many more, of 6 photos each."""
+    """The plain sets by name; settings of 36 people with two photos each; and many more, of 6 or 10 photos each."""
     sets = photo_sets(lfw)
     plain = {name: _kept(kept_in / name, sets[name], Image.open) for name in ("train", "singles", "london")}
     pairs = [_pairs(sets[name], plain[name]) for name in ("train", "london")]
@@ -63,6 +71,10 @@ def gather(lfw, kept_in):
         rng, pool = np.random.default_rng(2000 + number), pairs[number % 2]
         paths = [pool[person][0] for person in rng.choice(len(pool), 6, replace=False)]
         small.append(_kept(kept_in / f"small{number}", paths, _in_setting(_mixture(rng), 3000 + number, rng)))
+    for number, kinds in enumerate(ODD_KINDS):
+        rng, pool = np.random.default_rng(4000 + number), pairs[number % 4 > 0]
+        paths = [pool[person][0] for person in rng.choice(len(pool), 10, replace=False)]
+        small.append(_kept(kept_in / f"odd{number}", paths, _in_setting(kinds, 5000 + number, rng)))
     return plain, large, small
 
 

@@ -39,4 +39,5 @@ def extract(model):
 
 @pytest.fixture(scope="session")
 def score(model):
-    return lambda first, second: model.matcher().score(first, np.array([second.vector]))[0]
+    """As a cosine, of which the matcher gives the square."""
+    return lambda first, second: max(model.matcher().score(first, np.array([second.vector]))[0], 0) ** 0.5

@@ -24,6 +24,7 @@ SPOILT = {
     "too dark": lambda image: ImageEnhance.Brightness(image).enhance(0.08),
     "too bright": lambda image: ImageEnhance.Brightness(image).enhance(2.4),
     "blurred": lambda image: image.filter(ImageFilter.GaussianBlur(11)),
+    "in shadow": lambda image: Image.fromarray(np.asarray(image) // np.repeat(np.uint8([1, 9]), 240)[:, None]),
     "no face": lambda image: image.crop((0, 0, 120, 120)),
 }
 

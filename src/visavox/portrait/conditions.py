@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 _ROUNDS = 2  # a picture may suffer from two things
-_FAITHFUL = 0.9  # an ordinary photo's fidelity
-_SHARED_BY_LOSS, _MOST_SHARED = 0.7, 0.5
+_FAITHFUL = 0.87  # an ordinary photo's fidelity
+_SHARED_BY_LOSS, _MOST_SHARED = 1.25, 0.5
 _STRONG, _SHARED_BY_WEAKNESS = 12.0, 0.015  # an embedding's length falls when SFace finds little to go on
 _MOST_DEVIATIONS = 4
 

@@ -1,6 +1,7 @@
 """Turned and scaled crops. Places are complex numbers x + iy in pixels, with y down and (0, 0) at the corner."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,8 @@ def crop(image: Image.Image, view: Similarity, side: int) -> np.ndarray:
     step, origin = view
     if (factor := int(abs(step) / 1.2)) > 1:  # bilinear samples that lie further apart would alias
         corners = view.place(side * np.array([0, 1, 1j, 1 + 1j]))
-        left, top = (int(np.clip(each.min(), 0, size - 1)) for each, size in _by_axis(corners, image))
-        right, bottom = (int(np.clip(each.max() + 1, 1, size)) for each, size in _by_axis(corners, image))
+        left, top = (min(max(int(each.min()), 0), size - 1) for each, size in _by_axis(corners, image))
+        right, bottom = (min(max(int(each.max()) + 1, 1), size) for each, size in _by_axis(corners, image))
         image = image.reduce(factor, (left, top, right, bottom))
         step, origin = step / factor, (origin - complex(left, top)) / factor
     matrix = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
@@ -48,10 +49,23 @@ def shrunk(image: Image.Image, longest: int) -> tuple[np.ndarray, int]:
 
 def brightened(pixels: np.ndarray) -> np.ndarray:
     """As float32, with a dim picture raised to an ordinary exposure."""
-    sample = pixels[::4, ::4].ravel()
-    lightest = np.partition(sample, rank := len(sample) * 98 // 100)[rank]
-    gain = np.clip(_BRIGHT_ENOUGH / max(int(lightest), 1), 1, _MOST_GAIN)
-    return np.minimum(pixels * np.float32(gain), 255)
+    gain = min(max(_BRIGHT_ENOUGH / max(quantile(pixels[::4, ::4], 0.98), 1), 1), _MOST_GAIN)
+    return pixels.astype(np.float32) if gain == 1 else np.minimum(pixels * np.float32(gain), 255)
+
+
+def quantile(values: np.ndarray, share: float) -> float:
+    """Without interpolation, and in a tenth of NumPy's time for a small picture."""
+    return float(np.partition(values, rank := int(values.size * share), axis=None)[rank])
+
+
+def blocks(values: np.ndarray, side: int) -> np.ndarray:
+    """The means of squares of that side."""
+    return _averaging(len(values), side).T @ values @ _averaging(values.shape[1], side)
+
+
+@cache
+def _averaging(length: int, side: int) -> np.ndarray:
+    return np.eye(length // side, dtype=np.float32).repeat(side, axis=0) / side
 
 
 def _by_axis(places: np.ndarray, image: Image.Image) -> list[tuple[np.ndarray, int]]:

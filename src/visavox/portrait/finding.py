@@ -11,6 +11,7 @@ from visavox.media.subjects import SEVERAL_FACES, Box, subjects
 from visavox.portrait.cropping import Similarity, crop, shrunk
 from visavox.portrait.networks import LAYOUT, SIDE, Detection, Detector
 
+GREY = np.full(3, 1 / 3, np.float32)
 _SEARCH_SIDES = (320, 1280)  # the finer search is for a picture whose faces are all small
 _SMALL_FACE = 20  # pixels of a search
 _CLOSE_UP_SIDE, _CLOSE_UP_FACE = 128, 80  # pixels
@@ -31,7 +32,7 @@ class AlignedFace:
     @cached_property
     def grey(self) -> np.ndarray:
         """(68, 60) from the brows to the mouth, between the cheeks."""
-        return self.pixels[36:104, 26:86] @ np.full(3, 1 / 3, np.float32)
+        return self.pixels[36:104, 26:86] @ GREY
 
 
 def aligned_face(detector: Detector, image: Image.Image) -> AlignedFace:

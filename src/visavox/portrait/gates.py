@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visavox.core import UnusableCaptureError
+from visavox.portrait.cropping import blocks, quantile
 from visavox.portrait.finding import AlignedFace
 from visavox.portrait.networks import LAYOUT
 
@@ -26,11 +27,17 @@ def eyes_apart(face: AlignedFace) -> float:
 
 def light(face: AlignedFace) -> float:
     """Of the lightest parts, which depend on the skin's tone less than the mean does."""
-    return float(np.quantile(face.grey, 0.9))
+    return quantile(face.grey, 0.9)
 
 
 def unburnt(face: AlignedFace) -> float:
     return float(np.mean(face.grey < 250))
+
+
+def evenness(face: AlignedFace) -> float:
+    """The darker side's light over the lighter side's."""
+    darker, lighter = sorted((face.grey[:, :20].mean(), face.grey[:, -20:].mean()))
+    return float(darker / (lighter + 1))
 
 
 def frontal(face: AlignedFace) -> float:
@@ -41,7 +48,7 @@ def frontal(face: AlignedFace) -> float:
 
 def sharpness(face: AlignedFace) -> float:
     """Curvature over slope, a few pixels wide so that grain hardly counts, along the axis that has less."""
-    grey = face.grey.reshape(len(face.grey) // 2, 2, -1, 2).mean(axis=(1, 3))
+    grey = blocks(face.grey, 2)
     return float(min(np.diff(grey, 2, axis).std() / (np.diff(grey, 1, axis).std() + 0.1) for axis in (0, 1)))
 
 
@@ -51,7 +58,8 @@ _GATES = (
     Gate(light, 20, 45, "the picture is too dark; face the light"),
     Gate(unburnt, 0.4, 0.8, "the picture is too bright; move out of the glare"),
     Gate(frontal, 0.3, 0.55, "the face is turned away; look straight at the camera"),
-    Gate(sharpness, 0.38, 0.6, "the picture is blurred; hold still, and check the camera's focus"),
+    Gate(evenness, 0.22, 0.4, "half of the face is in shadow; face the light"),
+    Gate(sharpness, 0.41, 0.6, "the picture is blurred; hold still, and check the camera's focus"),
 )
 
 

@@ -45,15 +45,17 @@ def _edited_node(node: bytes, scalars: set[bytes]) -> list[bytes]:
 
 
 def _parametric_relu(x: bytes, slope: bytes, out: bytes) -> list[bytes]:
-    """As slope x + relu(x) - slope relu(x). These steps are vectorised, unlike PRelu: SFace takes half the time."""
-    scaled, positive, both, negated, excess = (out + b"/%d" % step for step in range(5))
+    """As x + (1 - slope) relu(-x). The runtime vectorises these, unlike PRelu: SFace takes half the time."""
+    zeros, ones, minus_ones, rest, negated, below, excess = (out + b"/%d" % step for step in range(7))
     return [
-        _node(b"Mul", scaled, x, slope),
-        _node(b"Relu", positive, x),
-        _node(b"Add", both, scaled, positive),
-        _node(b"Neg", negated, slope),
-        _node(b"Mul", excess, positive, negated),
-        _node(b"Add", out, excess, both),
+        _node(b"Sub", zeros, slope, slope),  # the first four are worked out once, on loading
+        _node(b"Exp", ones, zeros),
+        _node(b"Neg", minus_ones, ones),
+        _node(b"Sub", rest, ones, slope),
+        _node(b"Mul", negated, x, minus_ones),
+        _node(b"Relu", below, negated),
+        _node(b"Mul", excess, below, rest),
+        _node(b"Add", out, excess, x),
     ]
 
 

@@ -14,7 +14,7 @@ from visavox.portrait.cues import cues
 from visavox.portrait.finding import AlignedFace, aligned_face
 from visavox.portrait.networks import Detector, Embedder
 
-_USELESS, _LEAST_FIDELITY, _POOR, _PERFECT = 0.3, 0.5, 0.72, 0.92
+_USELESS, _LEAST_FIDELITY, _POOR, _PERFECT = 0.3, 0.55, 0.72, 0.92
 _LEAST_STRENGTH = 7.0
 _ENOUGH_PIXELS = 0.9  # of a photo, to one of SFace's input
 

@@ -58,6 +58,8 @@ def _decoded(outputs: list[np.ndarray], stride: int, width: int) -> list[Detecti
     classes, objects, boxes, points = (output[0] for output in outputs)
     confidences = np.sqrt(np.maximum(classes * objects, 0))[:, 0]
     cells = np.flatnonzero(confidences >= _LEAST_CONFIDENCE)
+    if not cells.size:
+        return []
     corners = cells % (width // stride) + 1j * (cells // (width // stride))
     centres = (corners + boxes[cells, 0] + 1j * boxes[cells, 1]) * stride
     extents = (np.exp(boxes[cells, 2]) + 1j * np.exp(boxes[cells, 3])) * stride

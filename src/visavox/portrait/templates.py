@@ -24,7 +24,11 @@ def pooled(templates: Sequence[Template]) -> Template:
 
 
 def scores(probe: Template, vectors: np.ndarray) -> np.ndarray:
-    """The cosine beyond what conditions may explain. A poor picture shares nothing with a good one."""
+    """The signed square of the cosine beyond what both pictures' conditions may explain.
+
+    Strangers' cosines are normal about 0, so the log-likelihood ratio is a straight line in the square.
+    """
     cosines = np.einsum("pl,l->p", vectors[:, DIRECTION], probe.vector[DIRECTION]).astype(np.float64)
     shared = np.sqrt(vectors[:, _SHARED] * probe.vector[_SHARED])
-    return (cosines - shared) / (1 - shared)
+    beyond = np.maximum((cosines - shared) / (1 - shared), -1)
+    return beyond * np.abs(beyond)

@@ -11,6 +11,7 @@ from visavox.media.subjects import SEVERAL_FACES
 from visavox.media.video.stills import stills
 from visavox.portrait import gates, templates
 from visavox.portrait.conditions import unit
+from visavox.portrait.cropping import blocks
 from visavox.portrait.finding import AlignedFace, aligned_face
 from visavox.portrait.networks import Detector
 
@@ -19,7 +20,7 @@ Describe = Callable[[AlignedFace, bool], Template]
 _FRAMES_A_LOOK, _FEWEST_LOOKS, _MOST_LOOKS = 24, 5, 24  # five looks cannot miss a quarter of the video
 _CLOSER_LOOKS = 19
 _BRIEF = 0.17  # of the looks that show a face
-_SAME_PERSON = 0.33  # a score
+_SAME_PERSON = 0.33**2  # a score
 _SAME_VIEW = 0.92  # the correlation of two frames' edges, at which the second would tell nothing new
 
 
@@ -74,5 +75,5 @@ def _look(video: Video, count: int, detector: Detector, describe: Describe) -> _
 
 def _edges(face: AlignedFace) -> np.ndarray:
     """From the brows to the nose, which speech leaves alone."""
-    coarse = face.grey[:48].reshape(12, 4, -1, 4).mean(axis=(1, 3))
+    coarse = blocks(face.grey[:48], 4)
     return unit(np.concatenate([np.diff(coarse, axis=axis).ravel() for axis in (0, 1)]) + 1e-6)
