@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 from visavox.cli import (
     files,
     first_run,
+    keys,
     models,
     people,
     recognition,
@@ -93,3 +94,4 @@ reproduce = typer.Typer(help="Repeat a paper's experiments on your data.", no_ar
 reproduce.command()(research.fusion)
 reproduce.command()(reproduce_lips.lips)
 app.add_typer(reproduce, name="reproduce")
+app.add_typer(keys.keys, name="keys")

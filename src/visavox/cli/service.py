@@ -15,11 +15,11 @@ def serve(
         list[str] | None, typer.Option(metavar="NAME", help="A host name that clients use, as behind a proxy.")
     ] = None,
     max_upload_mb: Annotated[int, typer.Option(min=1, help="The largest request.")] = 256,
-    max_queue: Annotated[int, typer.Option(min=1, help="Requests at once, waiting ones included.")] = 64,
-    max_rate: Annotated[float, typer.Option(min=0.01, help="Requests a second for each token.")] = 2000,
+    max_queue: Annotated[int, typer.Option(min=1, help="Each key's requests at once, waiting ones included.")] = 64,
+    max_rate: Annotated[float, typer.Option(min=0.01, help="Requests a second for each key.")] = 2000,
     gallery: GalleryOption = DEFAULT_GALLERY,
 ) -> None:
-    """Serve the HTTP API and the web page."""
+    """Serve the HTTP API, the front desk's page and the kiosk's."""
     require("fastapi", "serve")
     from visavox.server.guard import Limits
     from visavox.server.running import run

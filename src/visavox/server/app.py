@@ -1,102 +1,71 @@
-"""The service put together: guard, routes, page and error answers."""
+"""The service put together: guard, routes, pages and error answers."""
 
-import asyncio
 import mimetypes
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi import FastAPI, Response
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from visavox.core import GalleryError, InputError, UnknownPersonError
-from visavox.gallery.gallery import Gallery
-from visavox.server.guard import Access, Guard, Limits
-from visavox.server.metrics import Metrics
+from visavox.server.guard import Guard, Limits, Site
+from visavox.server.refusals import HANDLERS
 from visavox.server.routes import api
 from visavox.server.service import Service
 
-_PAGE = Path(__file__).parent / "page"
+_FOLDER = Path(__file__).parent / "page"
+_PAGES = {"/": "index.html", "/kiosk": "kiosk.html", "/docs": "docs.html"}
 _PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-_AUDIT_DELAY_S = 1
-_STATUS = {UnknownPersonError: 404, GalleryError: 503, InputError: 422}
 
 
-def create_app(gallery: Gallery, access: Access, limits: Limits) -> FastAPI:
-    service, metrics = Service(gallery), Metrics()
-    service.warm_up()
+def create_app(service: Service, site: Site, limits: Limits) -> FastAPI:
     app = FastAPI(
         title="Visavox",
         version=version("visavox"),
-        summary="Recognise people from 3D face shape, voice and 3D lip motion.",
-        lifespan=lambda _: _keeping_audit(service),
-        exception_handlers={InputError: _refuse_input, RequestValidationError: _refuse_request},
+        summary="Recognise people from their face, voice and lip motion.",
+        lifespan=service.lifespan,
+        exception_handlers=HANDLERS,
         docs_url=None,  # FastAPI's own pages load scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
         # An OpenTelemetry set-up meant for other programs would otherwise export URLs, and so names.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
-    app.include_router(api(service, metrics))
+    app.include_router(api(service))
     for suffix, kind in _PAGE_TYPES.items():  # Windows takes these from its registry, where scripts may be plain text
         mimetypes.add_type(kind, suffix)
-    app.mount("/page", StaticFiles(directory=_PAGE))
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(_PAGE / "index.html")
-
-    @app.get("/docs", include_in_schema=False)
-    async def docs() -> FileResponse:
-        return FileResponse(_PAGE / "docs.html")
+    app.mount("/page", StaticFiles(directory=_FOLDER))
+    for path, file in _PAGES.items():
+        app.add_api_route(path, _serving(file), include_in_schema=False)
 
     @app.get("/healthz", openapi_extra={"security": []})
     def healthz() -> dict[str, str]:
         """Answers while the gallery can be read. Needs no token."""
-        gallery.describe()
+        service.gallery.describe()
         return {"status": "ok"}
 
     @app.get("/metrics", response_class=Response)
     async def prometheus() -> Response:
         """Prometheus metrics."""
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    app.add_middleware(Guard, access, limits)
-    app.add_middleware(metrics.middleware)
+    app.add_middleware(Guard, service.tokens, site, limits)
+    app.add_middleware(service.metrics.middleware)
     _declare_token(app.openapi())
     return app
 
 
-@asynccontextmanager
-async def _keeping_audit(service: Service) -> AsyncIterator[None]:
-    async def keep() -> None:
-        while True:
-            await asyncio.sleep(_AUDIT_DELAY_S)
-            await service.run(service.log_matches)
+def _serving(file: str) -> Callable[[], Any]:
+    async def page() -> FileResponse:
+        return FileResponse(_FOLDER / file)
 
-    keeping = asyncio.create_task(keep())
-    yield
-    keeping.cancel()
-    service.close()
+    return page
 
 
 def _declare_token(description: dict[str, Any]) -> None:
     """The guard checks tokens ahead of the routes, so FastAPI cannot work this out."""
     description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     description["security"] = [{"token": []}]
-
-
-async def _refuse_input(request: Request, error: InputError) -> JSONResponse:
-    detail = error.cause if isinstance(error, GalleryError) else str(error)  # clients need not learn the path
-    return JSONResponse({"detail": detail}, _STATUS[type(error)])
-
-
-async def _refuse_request(request: Request, error: RequestValidationError) -> JSONResponse:
-    place, message = error.errors()[0]["loc"][:2][-1], error.errors()[0]["msg"]
-    cause = "send the captures as uploads in the multipart field 'files'" if place == "files" else message
-    return JSONResponse({"detail": f"{place}: {cause}"}, 422)

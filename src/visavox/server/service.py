@@ -1,106 +1,101 @@
-"""The work behind the routes. It runs on threads, off the event loop."""
+"""What the routes share: the gallery, the threads that work on it, and a query's way from key to log."""
 
 import asyncio
-import base64
-import io
 import logging
-import threading
-from collections import deque
-from collections.abc import Callable, Sequence
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from fastapi import UploadFile
-from PIL import Image
-
-from visavox.core import Decision, Family, GalleryError, Outcome, Template, UnknownPersonError
+from visavox.core import Decision, GalleryError, InputError, Outcome, ReadOnlyGalleryError
 from visavox.datasets.workers import core_count
-from visavox.demo import faces, lips, voices
-from visavox.engine.extraction import Extraction
-from visavox.engine.pictures import pictures
-from visavox.engine.roster import Roster
+from visavox.gallery import attempts
+from visavox.gallery.access import Key, Role
+from visavox.gallery.attempts import Attempt
 from visavox.gallery.gallery import Gallery
-from visavox.server.uploads import saved
+from visavox.server.answers import Answer, Query, full_answer, kiosk_answer
+from visavox.server.log import LiveLog
+from visavox.server.metrics import Metrics
+from visavox.server.tokens import Tokens
 
 Result = TypeVar("Result")
+
+_TIDY_EVERY_S = 2
+_BEAT_S = 0.1
+_UNCHALLENGED = Decision(
+    Outcome.INCONCLUSIVE, None, "This kiosk must ask for a challenge, and have its phrase spoken, with each try."
+)
 
 
 class Service:
     def __init__(self, gallery: Gallery) -> None:
-        self.gallery = gallery
-        self._threads = ThreadPoolExecutor(core_count(), "visavox")
-        self._unlogged: deque[tuple[str, str, None]] = deque(maxlen=100_000)
-        self._logging = threading.Lock()
+        self.gallery, self.metrics = gallery, Metrics()
+        self.tokens, self.log = Tokens(gallery.database), LiveLog(gallery.database)
+        self._for_admins, self._for_kiosks = (ThreadPoolExecutor(core_count(), "visavox") for _ in range(2))
+        self._turns = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(2 * core_count()))
 
-    async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+    async def run(self, key: Key, work: Callable[..., Result], *arguments: Any) -> Result:
+        """Administrators have threads of their own, and a key's backlog waits outside the queue that others share."""
+        threads = self._for_admins if key.role == Role.ADMIN else self._for_kiosks
+        async with self._turns[key.name]:
+            return await asyncio.get_running_loop().run_in_executor(threads, work, *arguments)
 
-    def warm_up(self) -> None:
-        """Load every model and kernel, and the gallery's vectors, so that the first caller does not wait."""
-        extractions = self.gallery.extract([faces.scan(0), voices.speech(0), lips.track(0)], keep_samples=True)
-        recogniser = self.gallery.recogniser
-        for model in recogniser.held:
-            model.matcher()
-        probe = recogniser.pool(extractions)
-        recogniser.evidence(probe, Roster.of({"": probe}))
-        pictures(extractions, probe.get)
-        self.gallery.identify(extractions)
-
-    def close(self) -> None:
-        self._threads.shutdown()
-        self.log_matches()
-
-    def enroll(self, name: str, uploads: Sequence[UploadFile]) -> dict[str, Any]:
-        with saved(uploads) as paths:
-            return self.gallery.enroll(name, paths).to_json()
-
-    def query(self, uploads: Sequence[UploadFile], claim: str | None, top: int, drawn: bool) -> dict[str, Any]:
-        with saved(uploads) as paths:
-            extractions = self.gallery.extract(paths, keep_samples=drawn)
-        decision = self._decide(extractions, claim, top)
-        return decision.to_json() | ({"pictures": self._pictures(decision, extractions)} if drawn else {})
-
-    def kiosk_query(self, uploads: Sequence[UploadFile], claim: str | None) -> dict[str, Any]:
-        """Nothing that guides an impostor: no scores, not which modality failed, nor whether a name is enrolled."""
-        with saved(uploads) as paths:
-            extractions = self.gallery.extract(paths)
+    async def ask(self, key: Key, query: Query, challenge: str | None) -> dict[str, Any]:
+        begun, attempt = time.monotonic(), Attempt(key, query.claim, challenge)
         try:
-            full = self._decide(extractions, claim, 1)
-        except UnknownPersonError:
-            question = self.gallery.settings.question(verifying=True)
-            full, _ = self.gallery.recogniser.recognise(extractions, Roster.of({}), question)
-        reason = "No match was found." if full.outcome == Outcome.NO_MATCH else full.reason
-        return Decision(full.outcome, full.person, reason, set_aside=full.set_aside).to_json()
+            decision, shown = await self._answer(attempt, query)
+        except GalleryError:
+            raise
+        except InputError as refusal:
+            await self._settle(attempt, refusal)
+            raise
+        if (settled := await self._settle(attempt, decision)) is None:
+            shown["notes"].append("This decision is not logged, as the gallery is read-only.")
+        elif settled is not decision:
+            shown = settled.to_json()
+        if key.role != Role.ADMIN and query.claim is not None and shown["person"] is None:
+            await asyncio.sleep((begun - time.monotonic()) % _BEAT_S)  # or an unknown name would be answered sooner
+        self.metrics.decisions.labels(shown["outcome"]).inc()
+        return shown
 
-    def log_matches(self) -> None:
-        """Matches are written in batches: a write for each would make every other query wait on the disk."""
-        with self._logging:
-            batch = [self._unlogged.popleft() for _ in range(len(self._unlogged))]
-            try:
-                if batch:
-                    self.gallery.record_decisions(batch)
-            except GalleryError as error:
-                self._unlogged.extendleft(reversed(batch))
-                logging.getLogger("visavox").error("The audit log is behind: %s", error)
+    async def _answer(self, attempt: Attempt, query: Query) -> Answer:
+        role = attempt.key.role
+        if role != Role.ADMIN or attempt.challenge:
+            phrase = await asyncio.to_thread(attempts.admit, self.gallery.database, attempt)
+            query = replace(query, phrase=phrase or query.phrase)
+        if role == Role.KIOSK and attempt.challenge is None:
+            return _UNCHALLENGED, _UNCHALLENGED.to_json()
+        return await self.run(attempt.key, full_answer if role == Role.ADMIN else kiosk_answer, self.gallery, query)
 
-    def _decide(self, extractions: Sequence[Extraction], claim: str | None, top: int) -> Decision:
-        decision = self.gallery.identify(extractions, top) if claim is None else self.gallery.verify(claim, extractions)
-        if decision.person:
-            self._unlogged.append((decision.outcome, decision.person, None))
-        return decision
-
-    def _pictures(self, decision: Decision, extractions: Sequence[Extraction]) -> dict[str, Any]:
-        def reference(family: Family) -> Template | None:
-            with suppress(UnknownPersonError, IndexError):  # removed meanwhile, or enrolled without this modality
-                return self.gallery.templates(decision.candidates[0].person, family)[0]
+    async def _settle(self, attempt: Attempt, result: attempts.Result) -> Decision | None:
+        """Only an administrator may go unlogged: a lock-out and a challenge both need the write."""
+        try:
+            return await self.log.settle(attempt, result)
+        except ReadOnlyGalleryError:
+            if attempt.key.role != Role.ADMIN or attempt.challenge:
+                raise
             return None
 
-        drawn = pictures(extractions, reference)
-        return {name: _data_url(each) if isinstance(each, Image.Image) else each for name, each in drawn.items()}
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        tidying = asyncio.create_task(self._keep_tidy())
+        yield
+        tidying.cancel()
+        for threads in (self._for_admins, self._for_kiosks):
+            threads.shutdown()
 
-
-def _data_url(image: Image.Image) -> str:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    async def _keep_tidy(self) -> None:
+        reported = None
+        while True:
+            try:
+                await asyncio.to_thread(self.gallery.tidy)
+                await asyncio.to_thread(attempts.forget_old, self.gallery.database)
+                reported = None
+            except GalleryError as error:
+                if error.cause != reported:
+                    logging.getLogger("visavox").error("Expired people and old entries cannot be erased: %s", error)
+                reported = error.cause
+            await asyncio.sleep(_TIDY_EVERY_S)

@@ -1,70 +1,67 @@
-// The list of people, and the gallery's settings.
-import { call } from "./api.js";
-import { byId, capitalised, element, quiet, sampleCounts, showError, table } from "./dom.js";
+// The list of people.
+import { inPath } from "./api.js";
+import { action, ask, call, go, notify } from "./desk.js";
+import { headcount, refreshDirectory, search } from "./directory.js";
+import { button, byId, counted, element, fill, sampleCounts } from "./dom.js";
 
-const MOST_SHOWN = 200;
-let people = new Map();
+const PAGE = 100;
+let page = 0;
 
-export const isEnrolled = (name) => people.has(name.trim().normalize());
-
-export async function refreshPeople() {
-  const gallery = await call("GET", "gallery");
-  people = new Map(Object.entries(gallery.people));
-  const suggestions = [...people.keys()].slice(0, MOST_SHOWN).map((value) => element("option", { value }));
-  byId("names").replaceChildren(...suggestions);
-  listPeople();
-  describe(gallery);
+export async function showPeople() {
+  await refreshDirectory();
+  list();
 }
 
-function listPeople() {
-  const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-  const wanted = plain(byId("search").value.trim());
-  const found = [...people].filter(([name]) => plain(name).includes(wanted));
-  byId("people-count").textContent = people.size;
-  byId("people-list").replaceChildren(...found.slice(0, MOST_SHOWN).map(personItem));
-  byId("people-note").textContent = note(found.length);
+// Resolves with whether they are gone.
+export async function removePerson(name) {
+  if (!(await ask(`Remove ${name}?`, "Everything stored about this person is erased. It cannot be undone.", "Remove"))) return false;
+  try {
+    await call("DELETE", `people/${inPath(name)}`);
+    notify(`Removed ${name}.`);
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    notify(`${name} had been removed or renamed already.`);
+  }
+  return true;
 }
 
-function note(found) {
-  if (!people.size) return "Nobody is enrolled yet. Choose Enrol to add someone.";
+function list() {
+  const found = search(byId("search").value);
+  const pages = Array.from({ length: Math.ceil(found.length / PAGE) }, (_, at) => found.slice(at * PAGE, (at + 1) * PAGE));
+  page = Math.max(0, Math.min(page, pages.length - 1));
+  fill(byId("page"), ...pages.map((each, at) => element("option", { selected: at === page }, `${each[0].name} to ${each.at(-1).name}`)));
+  byId("pager").hidden = pages.length < 2;
+  byId("previous").disabled = page === 0;
+  byId("next").disabled = page >= pages.length - 1;
+  fill(byId("people-list"), ...(pages[page] ?? []).map(item));
+  byId("people-count").textContent = counted(headcount());
+  byId("people-note").textContent = note(found.length, pages.length);
+}
+
+function note(found, pages) {
+  if (!headcount()) return "Nobody is enrolled yet. Choose Enrol to add someone.";
   if (!found) return "No name contains that.";
-  return found > MOST_SHOWN ? `Showing ${MOST_SHOWN} of ${found}. Search to narrow the list.` : "";
+  return pages > 1 ? `Page ${page + 1} of ${counted(pages)}.` : "";
 }
 
-function personItem([name, counts]) {
-  const remove = element("button", { type: "button", ariaLabel: `Remove ${name}`, onclick: () => ask(name) }, "Remove");
-  return element("li", {}, element("span", {}, name), element("small", { className: "quiet" }, sampleCounts(counts)), remove);
+function item({ name, counts }, index) {
+  const remove = action(async () => {
+    if (!(await removePerson(name))) return;
+    await showPeople();
+    const rows = byId("people-list").children;
+    (rows[Math.min(index, rows.length - 1)]?.querySelector("button") ?? byId("search")).focus({ preventScroll: true });
+  });
+  const open = Object.assign(button(name, () => go("person", name)), { className: "link" });
+  const samples = element("small", { className: "quiet" }, sampleCounts(counts));
+  return element("li", {}, element("span", {}, open, samples), button("Remove", remove, `Remove ${name}`));
 }
 
-function ask(name) {
-  const dialog = byId("confirm");
-  byId("confirm-title").textContent = `Remove ${name}?`;
-  dialog.returnValue = "";
-  dialog.onclose = () => {
-    if (dialog.returnValue !== "remove") return;
-    call("DELETE", `people/${encodeURIComponent(name)}`).then(refreshPeople).catch(showError);
-    byId("search").focus();
-  };
-  dialog.showModal();
+function turnTo(wanted) {
+  page = wanted;
+  list();
 }
 
-function describe({ verify_rate, identify_rate, required, modalities }) {
-  const oneIn = (rate) => `1 in ${Math.round(1 / rate).toLocaleString("en")}`;
-  const rows = Object.entries(modalities).map(([modality, { model, calibration, conditions }]) => [
-    capitalised(modality),
-    model,
-    calibration ?? "None: cannot decide a match",
-    conditions.join(", "),
-  ]);
-  byId("gallery").replaceChildren(
-    element("h2", {}, "False-match rate"),
-    element("p", {}, `Verify is set to accept at most ${oneIn(verify_rate)} impostors.`),
-    element("p", {}, `Identify is set to name at most ${oneIn(identify_rate)} strangers, however many people are enrolled.`),
-    element("p", {}, required.length ? `Every match needs ${required.join(" and ")}.` : "Any calibrated modality can decide a match."),
-    element("h2", {}, "Models and calibration"),
-    table(["Modality", "Model", "Calibration", "Covers"], rows),
-    quiet("Change these with visavox settings and visavox calibrate. Nothing here detects a replayed recording."),
-  );
-}
-
-byId("search").oninput = listPeople;
+byId("search").oninput = () => turnTo(0);
+byId("page").onchange = ({ target }) => turnTo(target.selectedIndex);
+byId("previous").onclick = () => turnTo(page - 1);
+byId("next").onclick = () => turnTo(page + 1);

@@ -1,77 +1,64 @@
-// Recording from the camera and microphone.
-import { byId } from "./dom.js";
+// The dialog that records or photographs. It is closed, opening, recording or posing.
+import { loudness, photograph, record, withDevices } from "./devices.js";
+import { byId, isDoubleTap, showState } from "./dom.js";
+import { sentences } from "./speech.js";
 
-const LONGEST_S = 60;
-const SENTENCES = [
-  "My brother keeps a yellow boat by the old mill, and we row it upstream whenever the weather is fine.",
-  "Please bring five warm loaves, a jar of plum jam and some fresh cheese to the village hall before noon.",
-  "The evening train moves slowly past the farms, while a few passengers watch the moon rise above the hills.",
-  "We found a bright blue feather on the path, and wondered which bird had flown over the garden that morning.",
-];
+const [SHORTEST_S, LONGEST_S] = [0.6, 60];
+const KINDS = {
+  video: { audio: true, video: true, title: "Look at the camera, and read aloud", stop: "Stop" },
+  voice: { audio: true, video: false, title: "Read aloud", stop: "Stop" },
+  photo: { audio: false, video: true, title: "Look at the camera", stop: "Take photo" },
+};
+const dialog = byId("recorder");
+let session = null;
 
-// Resolves with the recording once the user stops it.
-export async function record({ video, sentences }) {
-  const stream = await openDevices(video);
-  const recorder = new MediaRecorder(stream);
-  const chunks = [];
-  recorder.ondataavailable = (event) => chunks.push(event.data);
-  const stopped = new Promise((resolve) => (recorder.onstop = resolve));
-  byId("stop").onclick = () => recorder.stop();
-  showStage(stream, video, sentences);
-  const stopMeter = startMeter(stream, () => recorder.stop());
-  recorder.start();
-  await stopped;
-  stopMeter();
-  stream.getTracks().forEach((track) => track.stop());
-  showRecorder(false);
-  const type = chunks[0]?.type ?? "";
-  return new File(chunks, `${video ? "video" : "voice"}.${type.includes("mp4") ? "mp4" : "webm"}`, { type });
+// Resolves with the file, or with null if it was cancelled.
+export async function capture(kind, sentenceCount) {
+  if (session) return null;
+  const { signal } = (session = Object.assign(new AbortController(), { openedAt: performance.now() }));
+  const { title, stop, ...devices } = KINDS[kind];
+  for (const [id, text] of Object.entries({ "recorder-title": title, stop, sentence: sentences(sentenceCount) })) byId(id).textContent = text;
+  byId("preview").hidden = !devices.video;
+  showState(dialog, "opening");
+  dialog.showModal();
+  try {
+    return await withDevices(devices, byId("preview"), signal, (stream) => (devices.audio ? speak(stream, signal) : pose(signal)));
+  } catch (error) {
+    if (signal.aborted) return null;
+    throw error;
+  } finally {
+    if (!signal.aborted) closeRecorder();
+  }
 }
 
-export function stopRecording() {
-  if (!byId("recorder").hidden) byId("stop").click();
+export function closeRecorder() {
+  session?.abort();
+  session = null;
+  dialog.close();
 }
 
-async function openDevices(video) {
-  if (!navigator.mediaDevices) throw new Error("Browsers record only on localhost or over HTTPS.");
-  // The browser's own clean-up changes a voice, and differs between machines.
-  const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
-  return navigator.mediaDevices.getUserMedia({ audio, video: video && { facingMode: "user" } }).catch((error) => {
-    const devices = video ? "camera and microphone" : "microphone";
-    throw new Error(`Cannot use the ${devices} (${error.message}). Check the browser's permissions.`);
-  });
-}
-
-function showRecorder(shown) {
-  byId("recorder").hidden = !shown;
-  for (const id of ["record-buttons", "drop", "submit"]) byId(id).hidden = shown;
-}
-
-function showStage(stream, video, count) {
-  const first = Math.floor(Math.random() * SENTENCES.length);
-  byId("sentence").textContent = [...SENTENCES, ...SENTENCES].slice(first, first + count).join(" ");
-  Object.assign(byId("preview"), { srcObject: video ? stream : null, hidden: !video, autoplay: true });
-  showRecorder(true);
+function awaitStop(state, onStop) {
+  showState(dialog, state);
+  byId("stop").onclick = () => isDoubleTap(session.openedAt) || onStop();
   byId("stop").focus();
 }
 
-function startMeter(stream, onTimeUp) {
-  const context = new AudioContext();
-  const analyser = context.createAnalyser();
-  context.createMediaStreamSource(stream).connect(analyser);
-  const samples = new Float32Array(analyser.fftSize);
-  const start = performance.now();
+function speak(stream, signal) {
+  let isStopped = false;
   byId("elapsed").textContent = "0 s";
-  const timer = setInterval(() => {
-    analyser.getFloatTimeDomainData(samples);
-    const peakDb = 20 * Math.log10(Math.max(1e-3, ...samples.map(Math.abs)));
-    byId("level").value = 1 + peakDb / 60;
-    const seconds = (performance.now() - start) / 1000;
+  awaitStop("recording", () => (isStopped = true));
+  return record(stream, signal, (levels, seconds) => {
+    byId("level").value = loudness(levels);
     byId("elapsed").textContent = `${Math.floor(seconds)} s`;
-    if (seconds >= LONGEST_S) onTimeUp();
-  }, 80);
-  return () => {
-    clearInterval(timer);
-    context.close();
-  };
+    return seconds >= (isStopped ? SHORTEST_S : LONGEST_S);
+  });
 }
+
+const pose = (signal) =>
+  new Promise((resolve, reject) => {
+    signal.onabort = () => reject(signal.reason);
+    awaitStop("posing", () => resolve(photograph(byId("preview"))));
+  });
+
+dialog.oncancel = closeRecorder;
+byId("cancel-recording").onclick = () => isDoubleTap(session.openedAt) || closeRecorder();
