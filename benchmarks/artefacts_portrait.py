@@ -96,7 +96,7 @@ def evidence(recogniser, folders, artefact):
     if not (usable := {str(path): templates for path, templates in made.items() if templates}):
         return np.empty(0), np.empty(0), 0
     roster = Roster.of(usable)
-    table = np.array([recogniser.evidence(usable[name], roster)["portrait"].evidence for name in roster.names])
+    table = np.array([recogniser.evidence(usable[name], roster)["portrait"].trusted for name in roster.names])
     people = np.array([Path(name).parent.name for name in roster.names])
     same, once = people[:, None] == people, np.triu(np.ones(table.shape, bool), 1)
     return table[same & once], table[~same & once], len(usable) / len(photos)

@@ -60,7 +60,7 @@ def by_group(rows, references, probes):
     """False matches between people of one group, at the threshold for a claim."""
     roster = Roster.of({person: extraction.templates for person, extraction in references})
     order = [roster.names.index(person) for person, _ in references]
-    evidence = np.array([RECOGNISER.evidence(each.templates, roster)["portrait"].evidence[order] for _, each in probes])
+    evidence = np.array([RECOGNISER.evidence(each.templates, roster)["portrait"].trusted[order] for _, each in probes])
     passed = evidence >= threshold(Settings().verify_rate)
     print("| Group | People | Matched | False matches | Highest stranger |\n|---|--:|--:|--:|--:|")
     groups = {"all": np.ones(len(rows), bool)}

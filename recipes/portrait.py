@@ -26,6 +26,7 @@ STRENGTHS = (0.6, 1, 1.4)  # of each known shift
 UNTOUCHED = 0.2  # the prior share of pictures with none
 FEWEST_FOR_A_MEAN, LEAST_SHIFT = 6, 0.15
 CAUTION = 1.1  # on the margin, for settings and populations unlike any here
+OF_A_DRAWING = 0.25  # the fidelity that sets it aside
 NAME = "shipped: real photos (LFW and London), plain and degraded"
 
 
@@ -43,7 +44,8 @@ def fit_conditions(plain, large, small):
     variances, axes = np.linalg.eigh(np.eye(128) + 128 * shifts.T @ shifts / len(shifts))
     treated = [shots for shots in large + small if len(shots.photos)]
     fidelities = np.concatenate([np.sum(unit(a) * unit(b), axis=1) for a, b in map(before_and_after, treated)])
-    inputs = np.concatenate([with_strength(shots.cues, shots.embeddings) for shots in treated])
+    fidelities = np.r_[fidelities, np.full(len(plain["drawings"].photos), OF_A_DRAWING)]
+    inputs = np.concatenate([with_strength(shots.cues, shots.embeddings) for shots in [*treated, plain["drawings"]]])
     arrays = mean, *mixture(shifts, np.cov(known.T)), axes / np.sqrt(variances), *regression(inputs, fidelities)
     return Conditions(*(np.asarray(each, np.float32) for each in arrays))
 

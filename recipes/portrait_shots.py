@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import portrait_conditions as conditions
 from PIL import Image
+from portrait_drawings import drawing
 
 from visavox.core import UnusableCaptureError
 from visavox.portrait import gates
@@ -19,7 +20,7 @@ from visavox.portrait.pretrained import DETECTOR, EMBEDDER
 
 SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.parent / "shared"))
 KINDS = conditions.CAMERAS + conditions.SCENES
-LARGE_SETTINGS, SMALL_SETTINGS = 10 * len(KINDS), 400
+LARGE_SETTINGS, SMALL_SETTINGS, DRAWINGS = 10 * len(KINDS), 400, 500
 _CYCLE = [
     *[[conditions.slanted]] * 3,
     [conditions.through_glass],
@@ -57,6 +58,8 @@ def gather(lfw, kept_in):
     """The plain sets by name; settings of 36 people with two photos each; and many more, of 6 or 10 photos each."""
     sets = photo_sets(lfw)
     plain = {name: _kept(kept_in / name, sets[name], Image.open) for name in ("train", "singles", "london")}
+    drawn = [Path("drawings", str(seed)) for seed in range(DRAWINGS)]
+    plain["drawings"] = _kept(kept_in / "drawings", drawn, lambda path: drawing(int(path.name)))
     pairs = [_pairs(sets[name], plain[name]) for name in ("train", "london")]
     large, small = [], []
     for number in range(LARGE_SETTINGS):

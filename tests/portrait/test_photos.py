@@ -46,15 +46,18 @@ def test_odd_sizes(extract, size):
     assert "no face" in extract(Image.new("RGB", size))
 
 
-def test_a_drawing_is_not_a_face(extract):
-    pen = ImageDraw.Draw(image := Image.new("RGB", (400, 400), "white"))
-    pen.ellipse((100, 70, 300, 330), (224, 172, 140), "black", 3)
-    for x in (160, 240):
-        pen.ellipse((x - 16, 162, x + 16, 180), "white", "black")
-        pen.ellipse((x - 7, 164, x + 7, 178), "black")
-    pen.line((200, 190, 190, 230, 206, 230), "black", 3)
-    pen.arc((160, 235, 240, 280), 20, 160, "darkred", 6)
-    assert isinstance(extract(image), str)
+@pytest.mark.parametrize("apart", range(35, 48, 2))
+def test_a_drawing_is_not_a_face(extract, apart):
+    pen = ImageDraw.Draw(image := Image.new("RGB", (400, 400), "lightblue"))
+    pen.ellipse((100, 70, 300, 330), (224, 180, 140), "black", 2)
+    pen.chord((100, 60, 300, 200), 180, 0, "#402810")
+    for x in (200 - apart, 200 + apart):
+        pen.ellipse((x - 18, 166, x + 18, 184), "white", "black")
+        pen.ellipse((x - 8, 167, x + 8, 183), "black")
+        pen.line((x - 20, 152, x + 20, 150), "#402810", 5)
+    pen.line((200, 185, 188, 232, 208, 234), "#805030", 3)
+    pen.ellipse((168, 262, 232, 284), "#a03030")
+    assert isinstance(extract(image.filter(ImageFilter.GaussianBlur(2))), str)
 
 
 def test_several_faces(extract, photo, clips, score):
