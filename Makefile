@@ -21,7 +21,7 @@ bench: .venv/has-bench
 
 # Rebuilds the shipped models from the outside data in VISAVOX_SHARED.
 models: .venv/has-test
-	for recipe in face_shapes face voice lips; do $(BIN)/python recipes/$$recipe.py || exit; done
+	for recipe in face_shapes face voice lips synchrony; do $(BIN)/python recipes/$$recipe.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
