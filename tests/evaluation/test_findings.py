@@ -132,6 +132,10 @@ def test_the_test_set_has_no_say_in_thresholds_or_fusion(score_file, analysed, t
 
 
 def test_only_errors_are_listed_as_failures(analysed, tmp_path):
-    (tmp_path / "m.csv").write_text(",a,b,c\na,9,1,1\nb,5,4,1\nb,1,9,1\nc,,,\n")
+    (tmp_path / "m.csv").write_text(",a,b,c,d\na,9,1,1,1\nb,5,4,1,1\nb,1,9,1,1\nc,,,,\n" + "d,9,1,1,0\n" * 3)
     rows = [(each.person, each.probes, each.not_first, each.why) for each in analysed("m.csv").failures]
-    assert rows == [("b", 2, 1, ""), ("c", 1, 1, "No score (1)")]
+    assert rows == [
+        ("d", 3, 3, "Nearly every probe fails, which points to the enrolment"),
+        ("b", 2, 1, ""),
+        ("c", 1, 1, "No score (1)"),
+    ]

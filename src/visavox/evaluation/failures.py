@@ -9,6 +9,8 @@ import numpy as np
 from visavox.evaluation.analysis import Analysis
 from visavox.evaluation.tally import Decided
 
+_SEVERAL = 3
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -73,6 +75,8 @@ def _of(
         why = [*why[:2], f"{len(why) - 2} more files"] if len(why) > 3 else why
         why += [f"{reason} ({count})" for reason, count in reasons.most_common(2) if reason]
         why = why or ([f"No score ({unscored})"] if unscored else [])
+        if not why and probes >= _SEVERAL and (not_first or 0) > 0.75 * probes:
+            why = ["Nearly every probe fails, which points to the enrolment"]
         yield Failure(person, name, probes, not_first, reasons.total() if own[person] else None, "; ".join(why))
 
 
