@@ -1,5 +1,10 @@
+import json
+import re
+
 import numpy as np
 import pytest
+from PIL import Image
+from scipy.interpolate import griddata
 from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
@@ -64,8 +69,6 @@ NOT_FACES = {
     "one point repeated": np.ones((1000, 3)),
     "forehead": FACE[FACE[:, 1] > 45],
     "mouth and chin": FACE[FACE[:, 1] < -15],
-    "doll": CENTRED * 0.45,
-    "statue": CENTRED * 2.5,
 }
 
 
@@ -98,9 +101,31 @@ def test_rejects_what_is_not_a_face(matcher, name):
         matcher.extract(Scan(NOT_FACES[name]))
 
 
+@pytest.mark.parametrize("factor", [1 / 25.4, 0.0037, 0.45, 2.5], ids=["inches", "no unit", "doll", "statue"])
+def test_a_face_of_another_size_is_blamed_on_the_scale(matcher, factor):
+    with pytest.raises(UnusableCaptureError, match="scale is wrong") as problem:
+        matcher.extract(Scan(CENTRED * factor))
+    assert float(re.search(r"roughly (\S+) mm", str(problem.value))[1]) == pytest.approx(1 / factor, rel=0.2)
+
+
 def test_a_stated_unit_is_believed(matcher):
-    with pytest.raises(UnusableCaptureError, match="no face"):
+    with pytest.raises(UnusableCaptureError, match="scale is wrong"):
         matcher.extract(Scan(FACE / 1000, "mm"))
+
+
+def test_intrinsics_of_a_larger_picture_are_blamed_and_a_cropped_image_is_not(matcher, matches, four_people, tmp_path):
+    x, y, z = (FACE * [1, -1, -1]).T
+    seen, pixels = np.column_stack([x, y]) * 600 / z[:, None] + [160, 120], np.indices((320, 240)).T
+    depth = np.nan_to_num(griddata(seen, z, pixels)).round().astype(np.uint16)
+
+    def extracted(image, f, cx, cy):
+        Image.fromarray(image).save(tmp_path / "depth.png")
+        (tmp_path / "depth.json").write_text(json.dumps({"fx": f, "fy": f, "cx": cx, "cy": cy}))
+        return matcher.extract(read(tmp_path / "depth.png"))
+
+    assert matches(extracted(np.pad(depth, (0, 300)), 600, 160, 120), four_people) == [2]
+    with pytest.raises(UnusableCaptureError, match=r"intrinsics .* cx 640 and cy 480"):
+        extracted(depth, 2400, 640, 480)
 
 
 @pytest.mark.parametrize("count", [0, 20])

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visavox.core import Model, Scan, Template
+from visavox.core import Model, Scan, Template, UnusableCaptureError
 from visavox.face import grid
+from visavox.face.artefacts import Artefacts
 from visavox.face.embedding import ShapeSpace
 from visavox.face.posing import Poser
 from visavox.face.regions import Regions
@@ -34,10 +35,14 @@ class FaceMatcher:
         self._arrays, self._settings = model.arrays, model.settings
         self._poser = Poser(model.arrays)
         self._shapes = ShapeSpace(model.arrays["mean_face"], model.arrays["modes"])
+        self._artefacts = Artefacts(model.arrays["modes"])
         self._regions = Regions(model.arrays["mean_face"], model.settings["regions"])
 
     def extract(self, sample: Scan) -> Template:
-        return self.template_of(self.measure(sample))
+        measures = self.measure(sample)
+        if reason := self._artefacts.found_in(measures.coefficients, measures.surface):
+            raise UnusableCaptureError(reason)
+        return self.template_of(measures)
 
     def measure(self, scan: Scan) -> Measures:
         return self.measure_posed(self._poser.pose(scan))

@@ -11,7 +11,7 @@ from visavox.face.fitting import Fitter
 from visavox.face.relief import CERTAIN, LIKELY, face_evidence
 from visavox.face.rendering import Rendering, render
 from visavox.face.rigid import moved, origins_of
-from visavox.face.sampling import Surface, plausible_scales, surface_of
+from visavox.face.sampling import Surface, other_scales, plausible_scales, surface_of, thinned
 from visavox.face.search import Search
 
 MIN_POINTS = 300
@@ -55,8 +55,18 @@ class Poser:
                 return certain[0].face
             likely += [find for find in finds if find.evidence >= LIKELY]
         if not likely:
-            raise UnusableCaptureError("no face in the scan: found no nose with eye sockets")
+            raise UnusableCaptureError(scan.suspicion or self._why_no_face(scan))
         return max(likely, key=lambda find: find.evidence).face
+
+    def _why_no_face(self, scan: Scan) -> str:
+        """A face at another scale is named but never used, since size is identity."""
+        scan = thinned(scan)
+        searches = {scale: next(self._search.rough_poses(surface_of(scan, scale))) for scale in other_scales(scan)}
+        if found := [(fits[0], scale, poses[0]) for scale, (poses, fits) in searches.items() if len(poses)]:
+            _, scale, pose = max(found, key=lambda each: each[0])
+            if self._refine(surface_of(scan, scale), pose).evidence >= CERTAIN:
+                return f"the scan's scale is wrong, at roughly {scale:.3g} mm a unit: export it in mm, cm or m"
+        return "no face in the scan: found no nose with eye sockets"
 
     def _searches(self, scan: Scan) -> Iterator[list[_Find]]:
         for scale in plausible_scales(scan):

@@ -1,5 +1,6 @@
 """From a scan in any unit and density to evenly spread points in millimetres."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from visavox.core import Scan
 
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+_OTHER_MM_PER_UNIT = (25.4, 0.25, 0.125)
+_PERSON_SIZES_MM = (140 * 1.22 ** np.arange(9)).tolist()
+_ENOUGH_POINTS = 30_000
 _EXTENT_MM = (70.0, 20_000.0)  # from part of a face to a hall
 _MAX_SAMPLES = 300_000  # drawn on a mesh, however large its triangles
 _BRIDGE_EDGES = 8  # a triangle this many median edges long spans a gap that the scanner did not see
@@ -48,9 +52,28 @@ def even_pairs(count: int) -> np.ndarray:
 
 def plausible_scales(scan: Scan) -> list[float]:
     """Millimetres a unit, for each usual unit in which the scan could hold a face. The smallest scene comes first."""
+    return _plausible([_MM_PER_UNIT[scan.unit]] if scan.unit else _MM_PER_UNIT.values(), _extent(scan))
+
+
+def other_scales(scan: Scan) -> list[float]:
+    """Those of inches and of depth cameras' steps, then any that make the whole scan a face, a head or a bust."""
+    extent = _extent(scan)
+    return _plausible([*_OTHER_MM_PER_UNIT, *(size / extent for size in _PERSON_SIZES_MM)], extent) if extent else []
+
+
+def thinned(scan: Scan) -> Scan:
+    """With about as many points as finding a face needs."""
+    step = len(scan.points) // _ENOUGH_POINTS
+    return Scan(scan.points[::step]) if step > 1 else scan
+
+
+def _extent(scan: Scan) -> float:
     low, high = np.percentile(_few(scan.points), [1, 99], axis=0)
-    scales = [_MM_PER_UNIT[scan.unit]] if scan.unit else _MM_PER_UNIT.values()
-    return [scale for scale in scales if _EXTENT_MM[0] <= scale * float(np.max(high - low)) <= _EXTENT_MM[1]]
+    return float(np.max(high - low))
+
+
+def _plausible(scales: Iterable[float], extent: float) -> list[float]:
+    return [scale for scale in scales if _EXTENT_MM[0] <= scale * extent <= _EXTENT_MM[1]]
 
 
 def surface_of(scan: Scan, mm_per_unit: float) -> Surface:
