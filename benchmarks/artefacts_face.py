@@ -114,7 +114,7 @@ def verified(enrolled, probes):
         if probe and references:
             scores = MATCHER.score(probe, np.array([t.vector for t in references]), [t.details for t in references])
             ratios = CURVE.llr(scores, probe.quality * np.array([t.quality for t in references]))
-            row[posed] = CURVE.evidence(ratios) >= threshold(RATE)
+            row[posed] = CURVE.trusted(ratios) >= threshold(RATE)
     return found
 
 

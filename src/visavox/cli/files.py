@@ -72,6 +72,7 @@ def _inspect_all(sources: Sequence[Path], gallery: str | None) -> list[Inspectio
     from visavox.datasets.workers import Workers
     from visavox.engine.inspection import Inspection, inspect
     from visavox.gallery.gallery import recogniser_of
+    from visavox.media import without_companions
     from visavox.store import gallery_exists
 
     inspections, paths = [], []
@@ -80,7 +81,7 @@ def _inspect_all(sources: Sequence[Path], gallery: str | None) -> list[Inspectio
             paths += _files_of(source)
         except InputError as error:
             inspections.append(Inspection.unreadable(source, error))
-    distinct = list(dict.fromkeys(paths))
+    distinct = without_companions(dict.fromkeys(paths))
     recogniser, _ = recogniser_of(gallery if gallery and gallery_exists(gallery) else None)
     with Workers() as workers, progress_bar() as progress:
         for done, inspection in enumerate(workers.map(inspect, distinct, recogniser), 1):

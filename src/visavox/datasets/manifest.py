@@ -77,6 +77,8 @@ def _read_manifest(path: Path) -> list[Row]:
         raise table.error(line, f"no column is headed {missing[0]!r}; a manifest's header is {','.join(COLUMNS)}")
     rows = [_row(table, line, columns, extras) for line in table.rows()]
     _refuse_lookalikes(table, rows)
+    captures = set(media.without_companions(row.path for row in rows))
+    rows = [row for row in rows if row.path in captures]
     return rows if "role" in columns else assign_roles(rows)
 
 

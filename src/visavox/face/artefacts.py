@@ -23,7 +23,7 @@ class Artefacts:
             self._landmarks, self._usual_detail = arrays["landmarks"], arrays["usual_detail"]
 
     def found_in(self, coefficients: np.ndarray, surface: bytes) -> str | None:
-        """Why a scan with these shape coefficients (modes,) and this packed depth image is not to be used, if it is not."""
+        """Why a face is not to be used, if it is not. Takes its shape coefficients and its packed depth image."""
         smoothing, mask = coefficients @ self._detectors
         whitened, detail = coefficients @ self._whitening, coefficients @ self._detail - self._usual_detail
         if smoothing > _MOST_SMOOTHING:
