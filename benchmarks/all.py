@@ -7,7 +7,15 @@ from pathlib import Path
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 SPEED = ["face", "portrait", "voice", "lips", "media", "metrics", "scale", "interfaces", "batches", "service"]
-ACCURACY = ["accuracy", "portrait_accuracy", "artefacts_portrait", "video", "challenge", "voice_strangers"]
+ACCURACY = [
+    "accuracy",
+    "portrait_accuracy",
+    "artefacts_face",
+    "artefacts_portrait",
+    "video",
+    "challenge",
+    "voice_strangers",
+]
 
 for name in SPEED + ACCURACY:
     print(f"\n== {name}", flush=True)
