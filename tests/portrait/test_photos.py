@@ -65,7 +65,8 @@ def test_several_faces(extract, photo, clips, score):
         return extract(clips.on_canvas((900, 480), (other, corner), (photo(0), (0, 0))))
 
     assert beside(photo(1), (420, 0)) == "more than one face in view"
-    for kept in beside(photo(1).resize((290, 290)), (520, 50)), beside(photo(1), (620, 0)):
+    large = photo(1).resize((700, 700))
+    for kept in beside(photo(1).resize((290, 290)), (520, 50)), beside(photo(1), (620, 0)), beside(large, (470, -90)):
         assert score(kept, extract(photo(0))) > 0.9
 
 
@@ -81,3 +82,9 @@ def test_pooling_ignores_order(model, extract, photo):
     pool = model.matcher().pool
     assert pool(captures).vector.tobytes() == pool(captures[::-1]).vector.tobytes()
     np.testing.assert_allclose(pool(captures[:1]).vector, captures[0].vector, atol=1e-6)
+
+
+def test_a_bystander_never_stands_in_for_someone_too_close(extract, photo, clips, score):
+    near, far = photo(0).resize((900, 900)), photo(1).resize((240, 240))
+    made = extract(clips.on_canvas((900, 480), (near, (-310, -220)), (far, (640, 100))))
+    assert score(made, extract(photo(0))) > 0.7

@@ -45,18 +45,17 @@ def aligned_face(detector: Detector, image: Image.Image) -> AlignedFace:
 
 def subject_of(detector: Detector, image: Image.Image) -> Detection:
     """The largest face. Another that is neither clearly smaller nor cut off by the edge makes the picture unusable."""
-    faces: list[tuple[Detection, Detection]] = []
+    boxes, faces, size = list[Box](), list[Detection](), complex(*image.size)
     for rough in _search(detector, image)[:_MOST_FACES_CHECKED]:
-        if faces and rough.box.is_clearly_smaller(faces[0][0].box):
-            break
-        if close := _upright(detector, image, rough):
-            faces.append((rough, close))
+        if len(boxes) in subjects([*boxes, rough.box], size) and (face := _upright(detector, image, rough)):
+            boxes.append(rough.box)
+            faces.append(face)
     if not faces:
         raise UnusableCaptureError("no face in view; look at the camera, with nothing covering the face")
-    first, *others = subjects([rough.box for rough, _ in faces], complex(*image.size))
+    first, *others = subjects(boxes, size)
     if others:
         raise UnusableCaptureError(SEVERAL_FACES)
-    return faces[first][1]
+    return faces[first]
 
 
 def _search(detector: Detector, image: Image.Image) -> list[Detection]:

@@ -36,10 +36,10 @@ def pretrained_model() -> Model:
         try:
             arrays[name] = np.fromfile(path, np.uint8)
             expected = shipped.arrays[f"{name}_answer"]
-            error = np.linalg.norm(answer(name, arrays[name].tobytes()) - expected) / np.linalg.norm(expected)
+            miss = np.linalg.norm(answer(name, arrays[name].tobytes()) - expected) / np.linalg.norm(expected)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise ModelUnavailableError(path, f"{file.title} is damaged: get it again from {file.url}") from error
-        if not error < _TOLERANCE:
+        if not miss < _TOLERANCE:
             logging.getLogger("visavox").warning("%s is not %s as published, so needs `calibrate`.", path, file.title)
             fits = False
     model = replace(shipped, arrays={**shipped.arrays, **arrays}, calibration=None)

@@ -20,7 +20,7 @@ Describe = Callable[[AlignedFace, bool], Template]
 _FRAMES_A_LOOK, _FEWEST_LOOKS, _MOST_LOOKS = 24, 5, 24  # five looks cannot miss a quarter of the video
 _CLOSER_LOOKS = 19
 _BRIEF = 0.17  # of the looks that show a face
-_SAME_PERSON = 0.33**2  # a score
+_SAME_PERSON = 0.35  # a plain cosine: the discount between poor pictures would part one person's frames
 _SAME_VIEW = 0.92  # the correlation of two frames' edges, at which the second would tell nothing new
 
 
@@ -33,9 +33,9 @@ class _Looks:
         """The frames that agree with the most typical one."""
         if not self.seen:
             return []
-        vectors = np.stack([each.vector for each in self.seen])
-        scores = np.array([templates.scores(each, vectors) for each in self.seen])
-        agreeing = scores[scores.sum(axis=1).argmax()] >= _SAME_PERSON
+        directions = np.stack([each.vector[templates.DIRECTION] for each in self.seen])
+        cosines = directions @ directions.T
+        agreeing = cosines[cosines.sum(axis=1).argmax()] >= _SAME_PERSON
         return [each for each, agrees in zip(self.seen, agreeing, strict=True) if agrees]
 
 
