@@ -11,6 +11,8 @@ from visavox.core import Family, Template
 from visavox.demo import lips
 from visavox.engine import codes, index
 from visavox.engine.extraction import Extraction
+from visavox.engine.roster import Column
+from visavox.engine.shelf import Shelf
 from visavox.gallery import held, search
 from visavox.gallery.samples import add_samples, new_samples
 
@@ -20,6 +22,14 @@ PEOPLE = 600
 class Cosines:
     def embeddings(self, vectors):
         return vectors
+
+
+def column(people, vectors):
+    return Column.of(people, vectors.astype(np.float32), [1.0] * len(people), ["clear"] * len(people))
+
+
+def shelf_of(vectors):
+    return Shelf.empty(Cosines(), vectors.shape[1]).adding(column(range(len(vectors)), vectors))
 
 
 @pytest.mark.parametrize("length", [7, 128, 513])
@@ -44,12 +54,25 @@ def test_highest_is_the_top_of_a_sort(length):
 
 def test_a_change_shares_every_other_block_and_leaves_the_old_index_whole():
     vectors = np.random.default_rng(1).normal(size=(60_000, 128))
-    old = index.Shelf(Cosines()).adding(np.arange(60_000), vectors)
-    new = old.without(np.array([7])).adding(np.array([7]), -vectors[[7]])
-    assert [new.blocks[place] is block for place, block in old.blocks.items()] == [False, True, True, True]
+    old = shelf_of(vectors)
+    new = old.without(np.array([7])).adding(column([7], -vectors[[7]]))
+    assert [new.blocks[place] is block for place, block in old.blocks.items()] == [False, True]
     family = Family(Modality.FACE, "model")
     found = [index.likeliest({family: each}, [{family: Template(vectors[7], 1, "")}], 9, 9)[0] for each in (old, new)]
     assert [7 in people for people in found] == [True, False]
+
+
+def test_rough_templates_keep_all_but_the_embedding_exactly():
+    class Weighted:
+        def embeddings(self, vectors):
+            return vectors[:, 2:] * np.linspace(1, 2, 99)
+
+    vectors = np.random.default_rng(1).normal(size=(3, 101)).astype(np.float32)
+    shelf = Shelf.empty(Weighted(), 101).adding(Column.of([90_000, 4], vectors[:2], [0.5, 1], ["noisy", "clear"]))
+    rough = shelf.adding(column([2], vectors[2:])).rough(np.array([2, 3, 90_000, 90_001]))
+    assert (rough.people.tolist(), rough.qualities.tolist()) == ([0, 2], [1, 0.5])
+    assert [rough.condition_names[each] for each in rough.conditions] == ["clear", "noisy"]
+    assert (rough.vectors[:, :2] == vectors[[2, 0], :2]).all() and np.std(rough.vectors - vectors[[2, 0]]) < 0.2
 
 
 def test_someone_who_stands_out_only_in_both_modalities_together_is_found():
@@ -60,7 +83,7 @@ def test_someone_who_stands_out_only_in_both_modalities_together_is_found():
         direction = np.eye(64)[0]
         own[5, 0] = np.linalg.norm(own[5, 1:]) * 0.37  # about fifty are more alike
         shelves[family], probe[family] = (
-            index.Shelf(Cosines()).adding(np.arange(20_000), own),
+            shelf_of(own),
             Template(direction, 1, ""),
         )
     assert 5 in index.likeliest(shelves, [probe], 30, 10)[0]
@@ -117,22 +140,25 @@ def test_a_gallery_that_is_put_back_to_a_backup_is_read_again(enrolled, syntheti
         assert gallery.identify(synthetic["ada", "visit"][2]).person == "ada"
 
 
-def test_people_may_change_while_the_index_loads(stored, synthetic, monkeypatch):
-    with Gallery(stored) as other:
+def test_people_may_change_while_the_index_loads(on_postgres, synthetic, monkeypatch):
+    with Gallery(on_postgres) as other:
         visits = [other.extract(synthetic[name, "visit"][1:]) for name in ("ada", "dev")]
         changes = [lambda: other.remove("ada"), lambda: other.enroll("dev", synthetic["dev", "enroll"][1:])]
 
-        def shelve_and_change(*arguments):
-            held.shelve(*arguments)
+        def add_and_change(*arguments, adding=held.Indexed.adding):
+            added = adding(*arguments)
             if changes:
                 changes.pop()()
+            return added
 
         monkeypatch.setattr(search, "WHOLE_UP_TO", 0)
         monkeypatch.setattr(search, "_PEOPLE_AT_ONCE", 1)
-        monkeypatch.setattr(search, "shelve", shelve_and_change)
-        with Gallery(stored) as gallery:
+        monkeypatch.setattr(held.Indexed, "adding", add_and_change)
+        with Gallery(on_postgres) as gallery:
             assert [gallery.identify(each) for each in visits] == [other.identify(each) for each in visits]
-            assert not changes and {len(shelf) for shelf in gallery._searcher._known.held.shelves.values()} == {3}
+            assert not changes and {len(shelf.people) for shelf in gallery._searcher._known.held.shelves.values()} == {
+                3
+            }
 
 
 def test_a_photo_or_a_recording_is_identified_without_numba(shared, pretrained, tmp_path):

@@ -108,4 +108,7 @@ class Embedding(Protocol):
     """A matcher that has this is searched in compact form in large galleries."""
 
     def embeddings(self, vectors: np.ndarray) -> np.ndarray:
-        """(people, axes) from pooled vectors (people, length). Their cosines rank pairs roughly as `score` does."""
+        """(people, axes) from pooled vectors (people, length). Their cosines rank pairs roughly as `score` does.
+
+        It is linear: a part of each vector, perhaps with weights.
+        """

@@ -9,10 +9,10 @@ _MOST_TOTAL = 30_000  # a sum of products fits 16 bits, whatever its parts do on
 def encode(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Codes (people, bytes), the first half of the axes in the low bits, and the scales that give them unit length."""
     halves = _halves(embeddings)
-    steps = np.abs(halves).max(axis=(1, 2), keepdims=True) / np.float32(7.99) + np.float32(1e-30)
-    levels = (halves / steps + 8).astype(np.uint8)
-    centred = levels - _MIDDLE
-    return levels[:, 0] | levels[:, 1] << 4, np.einsum("phb,phb->p", centred, centred) ** np.float32(-0.5)
+    steps = np.abs(halves).max(axis=(1, 2), keepdims=True, initial=0) / np.float32(7.99) + np.float32(1e-30)
+    whole = (halves / steps + 8).astype(np.uint8)
+    centred = whole - _MIDDLE
+    return whole[:, 0] | whole[:, 1] << 4, (np.einsum("phb,phb->p", centred, centred) + 1e-9) ** -0.5
 
 
 def scaled(embeddings: np.ndarray) -> np.ndarray:
@@ -22,11 +22,16 @@ def scaled(embeddings: np.ndarray) -> np.ndarray:
     return np.rint(halves * (_MOST_TOTAL / (most + 1e-20))).astype(np.int16)
 
 
+def levels(codes: np.ndarray) -> np.ndarray:
+    """(axes, people): the embeddings, but for their scales. The last axes may be padding."""
+    found = np.concatenate([codes.T & 15, codes.T >> 4], dtype=np.float32)
+    found -= _MIDDLE
+    return found
+
+
 def products(probes: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """(probes, people)."""
-    levels = np.concatenate([codes.T & 15, codes.T >> 4], dtype=np.float32)
-    levels -= _MIDDLE
-    return probes.reshape(len(probes), -1).astype(np.float32) @ levels
+    return probes.reshape(len(probes), -1).astype(np.float32) @ levels(codes)
 
 
 def products_of_one(probes: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -39,5 +44,7 @@ def products_of_one(probes: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _halves(embeddings: np.ndarray) -> np.ndarray:
-    even = np.pad(embeddings, [(0, 0), (0, 1)]) if embeddings.shape[1] % 2 else embeddings
-    return np.asarray(even, np.float32).reshape(len(even), 2, -1)
+    """Padded to whole passes of the kernel."""
+    padded = np.zeros((len(embeddings), 2, 4 * -(-embeddings.shape[1] // 8)), np.float32)
+    padded.reshape(len(padded), 2 * padded.shape[2])[:, : embeddings.shape[1]] = embeddings
+    return padded

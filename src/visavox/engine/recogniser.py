@@ -112,9 +112,13 @@ class Recogniser:
         """Everyone in a small roster; in a large one, the best by the matchers' quick estimates."""
         if len(roster.names) <= length or len(roster.names) + roster.unlisted <= EXHAUSTIVE_UP_TO:
             return roster
+        return roster.take(self.likeliest(probe, roster, length))
+
+    def likeliest(self, probe: Probe, roster: Roster, length: int) -> np.ndarray:
+        """The indices, rising, of so many in a longer roster."""
         if not (estimates := self.calibrate(self.compare(probe, roster, quick=True))):
-            return roster
-        return roster.take(np.sort(np.argpartition(-merit(estimates), length)[:length]))
+            return np.arange(length)
+        return np.sort(np.argpartition(-merit(estimates), length)[:length])
 
     def compare(self, probe: Probe, roster: Roster, quick: bool = False) -> Iterator[tuple[CalibratedModel, Trials]]:
         """Raw scores (people,), for each pair of families that one model made."""

@@ -28,7 +28,7 @@ from visavox.core.person import Person
 from visavox.engine.challenge import challenged
 from visavox.engine.extraction import Extraction, modalities_in
 from visavox.engine.models import CalibratedModel, default_model
-from visavox.engine.recogniser import SHORTLIST, Recogniser, Source
+from visavox.engine.recogniser import Recogniser, Source
 from visavox.engine.settings import Settings
 from visavox.gallery import enrolment, log, models, people, renaming
 from visavox.gallery.models import StoredModels, settings_of
@@ -126,7 +126,7 @@ class Gallery:
                 transaction, recogniser, settings = search[:3]
                 if [each.id for each in recogniser.held] != [each.id for each in reader.held]:
                     continue  # people may have moved to a model that did not read these captures
-                (roster,) = search.rosters([extractions], max(SHORTLIST, top))
+                roster = search.roster(extractions, top)
                 question = settings.question(claim is not None, top, phrase)
                 decision, _ = recogniser.recognise(extractions, roster, question)
                 return replace(decision, identifier=_identifier(transaction, decision.person))
@@ -221,6 +221,11 @@ class Gallery:
             transaction.set_setting("decisions", asdict(replace(settings_of(transaction), builtin=builtin)))
             added = models.take_as_newest(transaction, defaults)
             return models.Upgrade(added, unavailable, models.left_behind(transaction))
+
+    def preload(self) -> None:
+        """Read everyone's vectors now, which the first search would otherwise do."""
+        with self._searcher.reading({model.modality for model in self.recogniser.held}):
+            pass
 
     def tidy(self) -> None:
         """Erase whoever has expired and the log's old entries, as every write does."""

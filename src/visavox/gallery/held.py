@@ -11,15 +11,16 @@ import numpy as np
 
 from visavox.core import Family, Modality
 from visavox.engine.extraction import Extraction
-from visavox.engine.index import Shelf, likeliest
-from visavox.engine.recogniser import Recogniser
-from visavox.engine.roster import Roster
+from visavox.engine.index import likeliest
+from visavox.engine.recogniser import SHORTLIST, Recogniser
+from visavox.engine.roster import Probe, Roster
 from visavox.engine.settings import Settings
-from visavox.gallery.rosters import load_roster, read_details, stacked
-from visavox.store import Packed, Transaction
+from visavox.engine.shelf import Shelf
+from visavox.gallery.rosters import column_of, load_roster, read_details
+from visavox.store import Transaction
 
-_EXACT_FOR_EACH = 6  # so many are read and compared exactly for each place on the shortlist,
-_EXACT_SHARE = 1 / 32  # but no more of the gallery than this
+_ROUGHLY = 1536  # people whose rough templates a query scores
+_CLOSE = 32  # of those, so many are read if the probe has no details, since the estimates are then close
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,9 @@ class Whole:
         roster = roster.followed_by(load_roster(search.transaction, arriving, search.modalities))
         return Whole(numbers | {name: each for each, name in arriving.items()}, roster)
 
-    def rosters(self, search: Search, asked: Sequence[Sequence[Extraction]], length: int) -> Iterator[Roster]:
+    def rosters(
+        self, search: Search, asked: Sequence[Sequence[Extraction]], length: int, most: int
+    ) -> Iterator[Roster]:
         roster = replace(self.roster, details=partial(read_details, search.transaction, self.numbers))
         return (roster for _ in asked)
 
@@ -72,22 +75,35 @@ class Indexed:
         present = np.pad(self.present, (0, max(0, max(changed) + 1 - len(self.present))))
         present[leaving], present[arriving] = False, True
         shelves = {family: rest for family, own in self.shelves.items() if (rest := own.without(leaving)).blocks}
-        for family, rows in search.transaction.samples.pooled_of(arriving, search.modalities).items():
-            shelve(shelves, search.recogniser, family, rows)
-        return Indexed(present, shelves)
+        return Indexed(present, shelves).adding(search, arriving)
 
-    def rosters(self, search: Search, asked: Sequence[Sequence[Extraction]], length: int) -> Iterator[Roster]:
+    def adding(self, search: Search, ids: Sequence[int]) -> Indexed:
+        """With these people's templates, in the search's modalities."""
+        shelves = dict(self.shelves)
+        for family, rows in search.transaction.samples.pooled_of(ids, search.modalities).items():
+            column = column_of(list(rows), rows.values())
+            shelf = shelves.get(family) or Shelf.empty(
+                search.recogniser.model(family).matcher(), column.vectors.shape[1]
+            )
+            shelves[family] = shelf.adding(column)
+        return replace(self, shelves=shelves)
+
+    def rosters(
+        self, search: Search, asked: Sequence[Sequence[Extraction]], length: int, most: int
+    ) -> Iterator[Roster]:
         probes, size = [search.recogniser.pool(extractions) for extractions in asked], len(self)
-        count = min(_EXACT_FOR_EACH * length, int(_EXACT_SHARE * size))
-        for ids in likeliest(self.shelves, probes, count, length):
+        for probe, ids in zip(probes, likeliest(self.shelves, probes, min(most, size // 16), length), strict=True):
+            chosen = self._best(search.recogniser, probe, ids, length) if len(ids) > length else ids.tolist()
             # Even if nobody can be compared, the roster must show that there are people.
-            people = search.transaction.people.names(ids.tolist() or np.flatnonzero(self.present)[:1].tolist())
+            people = search.transaction.people.names(chosen or np.flatnonzero(self.present)[:1].tolist())
             yield replace(load_roster(search.transaction, people, search.modalities), unlisted=size - len(people))
 
-
-def shelve(shelves: dict[Family, Shelf], recogniser: Recogniser, family: Family, rows: Mapping[int, Packed]) -> None:
-    shelf = shelves.get(family) or Shelf(recogniser.model(family).matcher())
-    shelves[family] = shelf.adding(np.array(list(rows)), stacked(rows.values()))
+    def _best(self, recogniser: Recogniser, probe: Probe, ids: np.ndarray, length: int) -> list[int]:
+        """By the calibrated scores of their rough templates."""
+        asked = {family.model_id for family in probe}
+        columns = {f: own for f, shelf in self.shelves.items() if f.model_id in asked and (own := shelf.rough(ids))}
+        rough = replace(Roster.of({}), names=ids.tolist(), columns=columns)
+        return ids[recogniser.likeliest(probe, rough, length)].tolist()
 
 
 class Search(NamedTuple):
@@ -99,6 +115,11 @@ class Search(NamedTuple):
     modalities: frozenset[Modality]
     held: Whole | Indexed = Whole({}, Roster.of({}))
 
+    def roster(self, extractions: Sequence[Extraction], top: int) -> Roster:
+        """Everyone, or all who are worth comparing exactly."""
+        detailed = any(template.details for each in extractions for template in each.templates.values())
+        return next(self.held.rosters(self, [extractions], max(top, SHORTLIST if detailed else _CLOSE), _ROUGHLY))
+
     def rosters(self, asked: Sequence[Sequence[Extraction]], length: int) -> Iterator[Roster]:
-        """For each visitor's captures, a roster that holds at least the `length` people who are most alike."""
-        return self.held.rosters(self, asked, length)
+        """For each person's captures: everyone, or so many who seem most alike. It is quicker, and less thorough."""
+        return self.held.rosters(self, asked, length, length)

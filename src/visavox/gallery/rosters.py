@@ -14,8 +14,7 @@ def load_roster(transaction: Transaction, people: Mapping[int, str], modalities:
     """Vectors only; details are read through this transaction when asked for."""
     position, columns = {person_id: index for index, person_id in enumerate(people)}, {}
     for family, rows in transaction.samples.pooled_of(people, modalities).items():
-        qualities, conditions = [each.quality for each in rows.values()], [each.condition for each in rows.values()]
-        columns[family] = Column.of([position[each] for each in rows], stacked(rows.values()), qualities, conditions)
+        columns[family] = column_of([position[each] for each in rows], rows.values())
     numbers = {name: person_id for person_id, name in people.items()}
     return Roster(list(numbers), columns, partial(read_details, transaction, numbers))
 
@@ -26,6 +25,7 @@ def read_details(
     return transaction.samples.details(family, [numbers[name] for name in names])
 
 
-def stacked(templates: Iterable[Packed]) -> np.ndarray:
-    vectors = [each.vector for each in templates]
-    return np.frombuffer(bytearray().join(vectors), "<f4").reshape(len(vectors), -1)
+def column_of(people: Sequence[int], templates: Iterable[Packed]) -> Column:
+    qualities, conditions, vectors, _ = zip(*templates, strict=True)
+    matrix = np.frombuffer(bytearray().join(vectors), "<f4").reshape(len(vectors), -1)
+    return Column.of(people, matrix, qualities, conditions)

@@ -5,16 +5,15 @@ from __future__ import annotations
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from visavox.core import Family, Modality
-from visavox.gallery.held import Indexed, Search, Whole, shelve
+from visavox.core import Modality
+from visavox.gallery.held import Indexed, Search, Whole
 from visavox.gallery.models import StoredModels
 from visavox.gallery.people import find
-from visavox.store import Database, Packed, Transaction
+from visavox.store import Database, Transaction
 from visavox.store.people import Change
 
 WHOLE_UP_TO = 10_000  # people; of more, only an index is kept
@@ -86,19 +85,10 @@ class Searcher:
                     return
                 present = np.bincount(np.fromiter(people.all_ids(), int)).astype(bool)
                 known = _Known(Indexed(present, {}), frozenset(), latest)
-            families = transaction.samples.families(wanted - known.modalities)
-        assert isinstance(known.held, Indexed)
-        shelves = dict(known.held.shelves)
-        for family in families:
-            for rows in self._all_pooled(family):
-                shelve(shelves, search.recogniser, family, rows)
-        self._known = _Known(replace(known.held, shelves=shelves), wanted | known.modalities, known.latest)
-
-    def _all_pooled(self, family: Family, last: int = 0) -> Iterator[dict[int, Packed]]:
-        while True:
+        held, search = known.held, search._replace(modalities=wanted - known.modalities)
+        assert isinstance(held, Indexed)
+        ids = np.flatnonzero(held.present)
+        for start in range(0, len(ids), _PEOPLE_AT_ONCE):
             with self._database.reading() as transaction:
-                rows = transaction.samples.pooled_after(family, last, _PEOPLE_AT_ONCE)
-            if not rows:
-                return
-            yield rows
-            last = max(rows)
+                held = held.adding(search._replace(transaction=transaction), ids[start:][:_PEOPLE_AT_ONCE].tolist())
+        self._known = _Known(held, wanted | known.modalities, known.latest)

@@ -25,6 +25,7 @@ def warm_up(gallery: Gallery) -> None:
     probe = recogniser.pool(extractions)
     recogniser.evidence(probe, Roster.of({"": probe}))
     pictures(extractions, probe.get)
+    gallery.preload()
     gallery.identify(extractions)
     if set_by_user(KIOSK_VARIABLE) or any(key.role == Role.KIOSK for key in list_keys(gallery.database)):
         expect_challenges(gallery).join()

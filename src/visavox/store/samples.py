@@ -113,10 +113,6 @@ class Samples(Queries):
             found.setdefault(row[:3], {})[row[3]] = _verified(*row[4:])
         return {_family(*family): found[family] for family in sorted(found, key=str)}
 
-    def pooled_after(self, family: Family, person_id: int, most: int) -> dict[int, Packed]:
-        query = f"SELECT person_id, {_POOLED} FROM pooled WHERE {_IN_FAMILY} AND person_id > ? ORDER BY 1 LIMIT ?"
-        return {row[0]: _verified(*row[1:]) for row in self._run(query, (*family[1:], person_id, most)).fetchall()}
-
     def set_pooled(self, person_id: int, modality: Modality, pooled: Mapping[Family, Packed]) -> None:
         """All of a person's for one modality. Details stay with the samples."""
         self._run("DELETE FROM pooled WHERE person_id = ? AND modality = ?", (person_id, modality))
