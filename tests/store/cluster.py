@@ -63,12 +63,15 @@ class Cluster:
     def kill(self):
         """The server and each of its children, with no chance to tidy up."""
         self._process.send_signal(signal.SIGSTOP)
-        listed = subprocess.run(["pgrep", "-P", str(self._process.pid)], capture_output=True).stdout
-        for child in listed.split():
+        for child in self.processes():
             with suppress(ProcessLookupError):
-                os.kill(int(child), signal.SIGKILL)
+                os.kill(child, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
+
+    def processes(self):
+        """The server's children, of which each connection has one."""
+        return [*map(int, subprocess.run(["pgrep", "-P", str(self._process.pid)], capture_output=True).stdout.split())]
 
     def address(self, database):
         return f"postgresql://visavox:{PASSWORD}@127.0.0.1:{self.port}/{database}"
