@@ -7,6 +7,7 @@ from pathlib import Path
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 SPEED = ["face", "portrait", "voice", "lips", "media", "metrics", "scale", "interfaces", "batches", "service"]
+SPEED += ["million", "enrolling", "stores"]
 ACCURACY = [
     "accuracy",
     "portrait_accuracy",

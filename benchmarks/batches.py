@@ -1,4 +1,4 @@
-"""The commands that work through many files, at two sizes ten times apart. Wall time on all cores, and peak memory."""
+"""The commands that work through many files, at two sizes ten times apart. CPU time, and peak memory."""
 
 import tempfile
 from pathlib import Path

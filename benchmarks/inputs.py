@@ -15,6 +15,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+from PIL import Image, ImageOps
 from timing import SHARED
 
 from visavox import Gallery, Modality, Scan
@@ -38,10 +39,10 @@ MOST_SIMULATED = 10_000
 
 # A child's peak memory starts at its parent's, so a small process stands between.
 _LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 status = subprocess.run(sys.argv[1:], capture_output=True).returncode
-print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 face_model = cache(make_scans.FaceModel)
@@ -55,7 +56,7 @@ def scan(person, name="neutral1", spacing_mm=1.5):
 def scan_file(points):
     """Person 0, smiling, in about this many points."""
     spacing_mm = 1.5 * (len(scan(0).points) / points) ** 0.5
-    return _made(f"{points}.ply", lambda path: write_ply(path, scan(0, "smile1", spacing_mm).points))
+    return made(f"{points}.ply", lambda path: write_ply(path, scan(0, "smile1", spacing_mm).points))
 
 
 def speech_file(seconds):
@@ -65,26 +66,37 @@ def speech_file(seconds):
         clips = [read_as(clip, Audio).samples for clip in sorted((SHARED / "data/speech/train/ls8188").iterdir())]
         write_wav(path, np.resize(np.concatenate(clips)[8000:], seconds * 16_000), 16_000)
 
-    return _made(f"{seconds}s.wav", write)
+    return made(f"{seconds}s.wav", write)
+
+
+def photo_file(width=None):
+    """A real photo, or the same enlarged to a camera's size."""
+    path = SHARED / "data/portraits/london/001/smiling.jpg"
+    if width is None:
+        return path
+    return made(
+        f"{width}.jpg", lambda out: ImageOps.pad(Image.open(path), (width * 3 // 4, width)).save(out, quality=92)
+    )
 
 
 def track_file():
-    return _made("track.npz", lambda path: write_track(path, lips.track(0, take=1)))
+    return made("track.npz", lambda path: write_track(path, lips.track(0, take=1)))
 
 
 def gallery_file(people, modalities=(Modality.FACE,)):
-    """Faces are all different up to 10,000 and repeat after that. Voices and lips repeat every 50: only time counts."""
+    """Faces alone are all different up to 10,000. Any other gallery repeats every 50 people: only time counts."""
     recogniser = Recogniser()
 
     def write(path):
-        columns = [islice(cycle(_extractions(recogniser, modality, people)), people) for modality in modalities]
+        distinct = people if modalities == (Modality.FACE,) else min(people, 50)
+        columns = [islice(cycle(_extractions(recogniser, modality, distinct)), people) for modality in modalities]
         with Gallery(path) as gallery, gallery.database.writing() as transaction:
             for person, extractions in enumerate(zip(*columns, strict=True)):
                 add_samples(
                     transaction, recogniser, transaction.people.add(f"p{person}"), new_samples(recogniser, extractions)
                 )
 
-    return _made(f"{people}-{'-'.join(recogniser.models_of(modality)[-1].id for modality in modalities)}.db", write)
+    return made(f"{people}-{'-'.join(recogniser.models_of(modality)[-1].id for modality in modalities)}.db", write)
 
 
 @contextmanager
@@ -103,7 +115,7 @@ def served(gallery):
 
 
 def command(*arguments):
-    """Runs the command line. Returns its wall time in seconds and its peak memory in MB."""
+    """Runs the command line. Returns its CPU time in seconds and its peak memory in MB."""
     launcher = [sys.executable, "-c", _LAUNCHER, *VISAVOX, *map(str, arguments)]
     status, elapsed_s, peak_kb = map(float, subprocess.check_output(launcher).split())
     assert status in (0, 1, 3), arguments
@@ -117,9 +129,12 @@ def uploads(paths):
 def _extractions(recogniser, modality, people):
     if modality == Modality.VOICE:
         clips = sorted((SHARED / "data/speech/train").glob("ls*/*-00.opus"))
-        return [recogniser.extract(clip) for clip in clips[:50]]
+        return [recogniser.extract(clip) for clip in clips[:people]]
+    if modality == Modality.PORTRAIT:
+        photos = sorted((SHARED / "data/portraits/london").glob("*/neutral.jpg"))
+        return [recogniser.extract(photo) for photo in photos[:people]]
     if modality == Modality.LIPS:
-        return [recogniser.extract(lips.track(person)) for person in range(50)]
+        return [recogniser.extract(lips.track(person)) for person in range(people)]
     larger = FOLDER / f"{MOST_SIMULATED}-{recogniser.models_of(modality)[-1].id}.db"
     if larger.exists():
         with Gallery(larger) as gallery:
@@ -130,7 +145,7 @@ def _extractions(recogniser, modality, people):
         return list(workers.map(lambda own, n: own.extract(scan(n)), range(min(people, MOST_SIMULATED)), recogniser))
 
 
-def _made(name, write):
+def made(name, write):
     path = FOLDER / name
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 import os
 import statistics
 import time
+from functools import partial
 from pathlib import Path
 
 SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.parent / "shared")).resolve()
@@ -18,6 +19,22 @@ def seconds(function, repeats=7, clock=time.process_time):
         function()
         times.append(clock() - start)
     return statistics.median(times)
+
+
+def in_turn(*functions, repeats=7, clock=time.process_time):
+    """As `seconds`, for calls made alternately, so that drift in the machine's speed touches them all alike."""
+    times = [[] for _ in functions]
+    for _ in range(repeats + 1):
+        for function, own in zip(functions, times, strict=True):
+            start = clock()
+            function()
+            own.append(clock() - start)
+    return [statistics.median(own[1:]) for own in times]
+
+
+def cpu_of(process):
+    """A clock of another process's CPU time, on Linux."""
+    return partial(time.clock_gettime, ~process << 3 | 2)
 
 
 def report(job, ours, peer_name=None, peer=None):
