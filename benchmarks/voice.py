@@ -1,9 +1,11 @@
-"""Voice speed on one core: the paper's mixture beside scikit-learn, and the default model beside Resemblyzer."""
+"""Voice speed on one core: the paper's mixture beside scikit-learn, and each model beside its peer."""
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
+import sherpa_onnx
 import torch
 from resemblyzer import VoiceEncoder, preprocess_wav
 from sklearn.exceptions import ConvergenceWarning
@@ -16,7 +18,9 @@ from visavox.datasets.manifest import read_rows
 from visavox.media import read_as
 from visavox.scoring.metrics import eer, ranks, split
 from visavox.voice import paper
+from visavox.voice.files import CAMPPLUS
 from visavox.voice.mixture import MixtureSet, fit_mixture, seed_mixture
+from visavox.voice.pretrained import default_model
 
 SPEECH = SHARED / "data" / "speech" / "eval"
 ENROLMENT, PROBE = SPEECH / "ls1272" / "enroll.flac", SPEECH / "ls1272" / "probe1.flac"
@@ -44,12 +48,28 @@ def templates(matcher, encoder):
     for length, path in (("3 s", PROBE), ("30 s", ENROLMENT)):
         ours = seconds(lambda path=path: matcher.extract(read_as(path, Audio)))
         theirs = seconds(lambda path=path: encoder.embed_utterance(preprocess_wav(path)))
-        report(f"File to template, {length}", ours, "Resemblyzer", theirs)
+        report(f"Built in: file to template, {length}", ours, "Resemblyzer", theirs)
     long = Audio(np.tile(read_as(ENROLMENT, Audio).samples, 20), 16_000)
     report("Samples to template, 10 minutes", seconds(lambda: matcher.extract(long), repeats=1))
     probe = matcher.extract(read_as(PROBE, Audio))
     vectors = np.tile(probe.vector, (10_000, 1))
     report("Score a template against 10,000 people", seconds(lambda: matcher.score(probe, vectors)))
+
+
+def pretrained():
+    """Ours also finds the speech, listens for a second speaker and normalises. The peer runs the network alone."""
+    matcher = load_matcher(default_model())
+    peer = sherpa_onnx.SpeakerEmbeddingExtractor(sherpa_onnx.SpeakerEmbeddingExtractorConfig(str(CAMPPLUS.find())))
+
+    def embed(audio):
+        stream = peer.create_stream()
+        stream.accept_waveform(audio.rate, audio.samples)
+        stream.input_finished()
+        return peer.compute(stream)
+
+    for length, audio in (("3 s", read_as(PROBE, Audio)), ("30 s", read_as(ENROLMENT, Audio))):
+        ours, theirs = (seconds(partial(function, audio), repeats=5) for function in (matcher.extract, embed))
+        report(f"Pretrained: samples to template, {length}", ours, "sherpa-onnx", theirs)
 
 
 def accuracy(name, embed, score):
@@ -68,6 +88,7 @@ def main():
     with threadpool_limits(1):
         mixtures()
         templates(matcher, encoder)
+        pretrained()
         if "--accuracy" in sys.argv:
             accuracy(
                 "Visavox",

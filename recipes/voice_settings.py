@@ -125,16 +125,29 @@ def codec(random):
         ("libmp3lame", "mp3", 16_000, 16_000),
         ("aac", "adts", 16_000, 12_000),
     ][random.integers(5)]
+    return coded(name, container, rate, bits)
 
+
+def narrow_codec(random):
+    name, container, bits = [
+        ("libopus", "ogg", 6000),
+        ("libmp3lame", "mp3", 8000),
+        ("aac", "adts", 8000),
+        ("adpcm_ms", "wav", 32_000),
+    ][random.integers(4)]
+    return coded(name, container, 8000, bits)
+
+
+def coded(name, container, rate, bits):
     def heard(samples, random):
         frame = av.AudioFrame.from_ndarray((0.7 * samples / np.abs(samples).max()).astype("f")[None], "flt", "mono")
         frame.rate, file = RATE, io.BytesIO()
         with av.open(file, "w", container) as out:
             stream = out.add_stream(name, rate, layout="mono", bit_rate=bits)
             out.mux([*stream.encode(frame), *stream.encode(None)])
-        with av.open(io.BytesIO(file.getvalue())) as coded:
+        with av.open(io.BytesIO(file.getvalue())) as back:
             resampler = av.AudioResampler("flt", "mono", RATE)
-            return np.concatenate([each.to_ndarray()[0] for got in coded.decode() for each in resampler.resample(got)])
+            return np.concatenate([each.to_ndarray()[0] for got in back.decode() for each in resampler.resample(got)])
 
     return heard
 
@@ -166,6 +179,97 @@ def flutter(random):
     )
 
 
+def aliasing(random):
+    """Resampling with no filter, by holding samples or by joining them with lines."""
+    step, joined = random.uniform(1.4, 5), random.random() < 0.5
+
+    def heard(samples, random):
+        places, kept = np.arange(len(samples)), np.arange(0, len(samples), step).astype(int)
+        return (
+            np.interp(places, kept, samples[kept])
+            if joined
+            else samples[kept[np.searchsorted(kept, places, "right") - 1]]
+        )
+
+    return heard
+
+
+def overdrive(random):
+    gain = 20 ** random.random()
+    curve = [
+        lambda x: np.tanh(gain * x),
+        lambda x: np.sign(x),
+        lambda x: np.maximum(x, -1 / gain),
+        lambda x: x + gain / 10 * x**2,
+        lambda x: np.sin(gain**0.4 * x),
+        lambda x: x - np.clip(x, -gain / 20, gain / 20),
+    ][random.integers(6)]
+    return lambda samples, random: curve(samples / samples.std())
+
+
+def dropouts(random):
+    length, share, regular = int(16 * 40 ** random.random()), random.uniform(0.1, 0.4), random.random() < 0.5
+
+    def heard(samples, random):
+        packets = np.arange(len(samples)) // length
+        return samples * ((packets * share % 1 if regular else random.random(len(samples))[packets]) >= share)
+
+    return heard
+
+
+def detuning(random):
+    shift_hz = random.uniform(40, 400) * random.choice([-0.5, 1])
+    return lambda x, random: (signal.hilbert(x) * np.exp(2j * np.pi * shift_hz * np.arange(len(x)) / RATE)).real
+
+
+def lost_phase(random):
+    """A vocoder's buzz, or a whisper."""
+    length, buzzing = 2 * int(48 * 7 ** random.random()), random.random() < 0.5
+
+    def heard(samples, random):
+        sizes = np.abs(signal.stft(samples, nperseg=length)[2])
+        turns = np.arange(len(sizes))[:, None] / 2 if buzzing else random.random(sizes.shape)
+        return signal.istft(sizes * np.exp(2j * np.pi * turns), nperseg=length)[1]
+
+    return heard
+
+
+def resonances(random):
+    knots_hz = np.r_[0, np.geomspace(150, RATE / 2, random.integers(6, 40))]
+    taps = signal.firwin2(513, knots_hz, 10 ** random.normal(0, random.uniform(0.4, 1.1), len(knots_hz)), fs=RATE)
+    return lambda samples, random: signal.oaconvolve(samples, taps, "same")
+
+
+def one_band(random):
+    low_hz = 150 * 8 ** random.random()
+    edges_hz = low_hz, min(7000, max(1200, low_hz * random.uniform(2.5, 10)))
+    sections = signal.ellip(
+        6, 1, 60, edges_hz, random.choice(["bandpass", "bandpass", "bandstop"]), fs=RATE, output="sos"
+    )
+    return lambda samples, random: signal.sosfilt(sections, samples)
+
+
+def gain_control(random):
+    length, power = int(80 * 20 ** random.random()), random.choice([-0.5, -0.35, 0.3, 0.6])
+
+    def heard(samples, random):
+        level = signal.oaconvolve(samples**2, np.hanning(length) / length, "same").clip(0) / samples.var()
+        return samples * (level + 1e-3) ** power
+
+    return heard
+
+
+def wobble(random):
+    """A varying delay, as of a worn tape, a chorus or a flanger."""
+    hertz, depth, dry = 0.5 * 30 ** random.random(), random.uniform(0.01, 0.12), random.integers(2)
+
+    def heard(samples, random):
+        places, step = np.arange(len(samples)), 2 * np.pi * hertz / RATE
+        return dry * samples + np.interp(places - depth / step * (1 + np.sin(step * places)), places, samples)
+
+    return heard
+
+
 SHARES = {
     telephone: 16,
     simulated_room: 11,
@@ -185,6 +289,14 @@ SHARES = {
     wrong_speed: 2,
     flutter: 3,
 }
+
+
+# The kinds that make strangers sound most alike, for finding the directions in which they do.
+HARSH = (
+    *(telephone, simulated_room, real_room, noise, clipping, filtering, echo, codec, codec, narrow_codec, coarse_steps),
+    *(noise_reducer, wrong_speed, flutter, aliasing, aliasing, overdrive, overdrive, dropouts, detuning, lost_phase),
+    *(lost_phase, resonances, one_band, gain_control, wobble, crackle),
+)
 
 
 def any_setting(random):

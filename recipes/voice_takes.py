@@ -2,7 +2,7 @@
 
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 
@@ -19,7 +19,8 @@ from visavox.voice.speech import find_speech
 AS_RECORDED, ANY = "as_recorded", "any_setting"
 # Each is shared by everyone in a trial, and is drawn afresh for each corpus.
 SHARED_SETTINGS = ("telephone", "babble", "real_room", "simulated_room", "noise")
-COHORT, REFERENCE, PROBE = "cohort", "reference", "probe"
+COHORT, REFERENCE, PROBE, PAIRED = "cohort", "reference", "probe", "paired"
+HARSH_SETTINGS, PEOPLE_A_SETTING = 14 * len(settings.HARSH), 4
 BOOKS, STUDIO, HOMES = "ls", "an", "sc"  # how the names of each corpus's people start
 
 
@@ -67,14 +68,33 @@ def generator(*names):
     return np.random.default_rng(zlib.crc32(repr(names).encode()))
 
 
-def heard_cuts(person, network, detector):
+def paired_cuts():
+    """By person: one cut as recorded, and through a few harsh settings that three other people share."""
+    spare = [person for person, days in people().items() if len(days) == 1 and not person.startswith(STUDIO)][::2]
+    cuts = {
+        person: [Cut(person, 0, PAIRED, AS_RECORDED, 0, 5 if person.startswith(HOMES) else 3.5)] for person in spare
+    }
+    for number in range(HARSH_SETTINGS):
+        name = f"{settings.HARSH[number % len(settings.HARSH)].__name__} {number}"
+        for person in generator(name).choice(spare, PEOPLE_A_SETTING, replace=False):
+            cuts[person].append(replace(cuts[person][0], setting=name))
+    return cuts
+
+
+def setting_of(cut, random):
+    draw = getattr(settings, cut.setting.split()[0])
+    if cut.role == PAIRED:
+        return draw(generator("paired", cut.setting))
+    return draw(random if cut.setting == ANY else generator(cut.person[:2], cut.setting))
+
+
+def heard_cuts(person, cuts, network, detector):
     """Each usable cut, with its samples, its speech and the network's moments."""
     days = [sitting.samples() for sitting in people()[person]]
-    for cut in cuts_of(person, len(days)):
+    for cut in cuts:
         random, length = generator(cut), int(cut.seconds * RATE)
         start = min(int(cut.start_s * RATE), max(0, len(days[cut.day]) - length))
-        setting = getattr(settings, cut.setting)(random if cut.setting == ANY else generator(person[:2], cut.setting))
-        samples = setting(days[cut.day][start : start + length], random).astype(np.float32)
+        samples = setting_of(cut, random)(days[cut.day][start : start + length], random).astype(np.float32)
         with suppress(UnusableCaptureError):
             speech = find_speech(Audio(samples, RATE), WINDOW, detector)
             yield cut, samples, speech, network.moments(speech)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from visavox import Gallery
-from visavox.core import Audio, ModelUnavailableError
+from visavox.core import Audio, InputError, ModelUnavailableError
 from visavox.core.inference import onnx_session
+from visavox.demo.story import ENROLLED, STRANGER
 from visavox.scoring.trials import pair_condition
 from visavox.voice.campplus import WINDOW, CamPlusPlus
 from visavox.voice.files import CAMPPLUS, SILERO
@@ -61,3 +62,13 @@ def test_a_new_gallery_knows_real_people_on_another_day_and_no_stranger(pretrain
         named = {probe: person for probe in probes if (person := gallery.identify([probe]).person)}
     assert all(person == probe.parent.name for probe, person in named.items())
     assert len(named) >= 12  # of 18
+
+
+def test_the_demos_recordings_alone_tell_its_people_apart(pretrained, synthetic, tmp_path):
+    with Gallery(tmp_path / "people.db") as gallery:
+        for name in ENROLLED:
+            assert not gallery.enroll(name, synthetic[name, "enroll"][1:2]).warnings
+        named = [gallery.identify(synthetic[name, "visit"][1:2]).person for name in (*ENROLLED, STRANGER)]
+        assert named == [*ENROLLED, None]
+        with pytest.raises(InputError):
+            gallery.enroll("ada", synthetic["ben", "visit"][1:2])

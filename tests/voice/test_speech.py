@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.signal import butter, resample_poly, sosfilt
+from scipy.signal import butter, lfilter, resample_poly, sosfilt
 
 from visavox.core import Audio, UnusableCaptureError
 from visavox.demo.voices import speech
@@ -18,6 +18,12 @@ TALK = speech(0).samples
 def harmonics(pitch_hz, count):
     phase = 2 * np.pi * np.cumsum(pitch_hz + 0 * TIME) / 16_000
     return sum(np.sin(number * phase) / number for number in range(1, count + 1))
+
+
+def empty_room():
+    """A fan rumbles and a desk is knocked."""
+    knocks = np.exp(-40 * (TIME % 0.37)) * lfilter([0.3], [1, -0.8], WHITE[::-1])
+    return knocks + 0.4 * sosfilt(butter(2, (170, 230), "band", fs=16_000, output="sos"), WHITE)
 
 
 def found_in(samples):
@@ -46,6 +52,8 @@ NOT_SPEECH = {
     "modulated white noise": (SYLLABLES * WHITE, "noise"),
     "modulated pink noise": (SYLLABLES * PINK, "noise"),
     "modulated rumble": (SYLLABLES * sosfilt(butter(4, (150, 400), "band", fs=16_000, output="sos"), WHITE), "noise"),
+    "a fan and knocks": (empty_room(), "no speech"),
+    "a wail": (SYLLABLES * harmonics(450 + 40 * np.sin(9 * TIME), 10), "no speech"),
     "bursts of noise": (WHITE * (TIME % 0.5 < 0.25), "noise"),
 }
 

@@ -11,9 +11,9 @@ _HOP = 80  # samples between updates of the vocal tract
 _FFT = 512
 _HZ = np.fft.rfftfreq(_FFT, 1 / _RATE)
 _VOWELS = 5
-_FORMANTS_HZ = np.array([480, 1450, 2500, 3500, 4500, 5600])  # of a neutral vowel from a vocal tract of 17 cm
+_FORMANTS_HZ = np.array([480, 1450, 2500, 3500, 4500, 5500])  # of a neutral vowel from a vocal tract of 17 cm
 _FORMANT_RANGES = np.array([0.45, 0.45, 0.18, 0.1, 0.08, 0.08])  # how far vowels move them, in natural logs
-_CAST = (47, 131, 58, 132, 89, 53, 69, 147)  # seeds of the first people, picked for voices that are unlike one another
+_CAST = (246, 258, 142, 231, 131, 208, 17, 187)  # seeds of the first people, whom both voice models find unlike
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +35,15 @@ class _Voice:
         spacing = random.permuted(np.tile(np.linspace(-1, 1, _VOWELS), (len(_FORMANTS_HZ), 1)), axis=1).T
         knots_hz = np.geomspace(500, 8500, 20) - 500
         return cls(
-            pitch_hz=80 * 3.5 ** random.random(),
-            vowels_hz=random.uniform(0.85, 1.25) * _FORMANTS_HZ * np.exp(spacing * _FORMANT_RANGES),
-            bandwidths_hz=np.array([70, 100, 140, 200, 260, 320]) * random.uniform(0.7, 1.6, len(_FORMANTS_HZ)),
-            timbres_db=np.array([np.interp(_HZ, knots_hz, row) for row in random.normal(0, 7, (_VOWELS + 1, 20))]),
-            tilt=random.uniform(0.4, 1.2),
-            breath=random.uniform(0.05, 0.4),
-            melody=random.uniform(0.11, 0.24),
+            pitch_hz=75 * 3.3 ** random.random(),
+            vowels_hz=random.uniform(0.8, 1.3) * _FORMANTS_HZ * np.exp(spacing * _FORMANT_RANGES),
+            bandwidths_hz=np.array([70, 100, 140, 200, 260, 320])
+            * random.uniform(0.6, 2.5)
+            * random.uniform(0.7, 1.4, len(_FORMANTS_HZ)),
+            timbres_db=np.array([np.interp(_HZ, knots_hz, row) for row in random.normal(0, 8, (_VOWELS + 1, 20))]),
+            tilt=random.uniform(0.6, 1.2),
+            breath=random.uniform(0.1, 0.8) ** 1.5,
+            melody=random.uniform(0.11, 0.3),
             syllable_steps=int(random.integers(30, 60)),
             glide=random.uniform(0.3, 0.8),
             attack=2 ** random.uniform(-1, 1),
@@ -92,17 +94,26 @@ def _pulses(pitch_hz: np.ndarray) -> np.ndarray:
 
 
 def _vowel_gains(voice: _Voice, blend: np.ndarray) -> np.ndarray:
-    """(steps, bins): the source's slope, the formants' peaks, and the side resonances."""
-    gains = np.full((len(blend), len(_HZ)), 0.03)
+    """(steps, bins): the source's slope, the formants of a tube, and the side resonances."""
+    logs = blend @ voice.timbres_db[:-1] * np.log(10) / 20 - voice.tilt * np.log(np.hypot(1, _HZ / 200))
+    top_hz = voice.vowels_hz[:, -1].mean()
+    scale = np.pi / (
+        2.3 * top_hz
+    )  # as if sampled at a rate that just holds these formants, which keeps the treble level
+    delay = np.exp(-2j * scale * _HZ).astype(np.complex64)
     for centres_hz, width_hz in zip((blend @ voice.vowels_hz).T, voice.bandwidths_hz, strict=True):
-        gains += 1 / (1 + ((_HZ - centres_hz[:, None]) / width_hz) ** 2)
-    return gains * (1 + _HZ / 500) ** -voice.tilt * 10 ** (blend @ voice.timbres_db[:-1] / 20)
+        pole = np.exp(scale * (2j * centres_hz[:, None] - width_hz)).astype(np.complex64)
+        logs -= np.log(np.abs((1 - pole * delay) * (1 - pole.conj() * delay)))
+    return np.exp(logs - logs[:, :30].mean(axis=1, keepdims=True) / 2) / (1 + (_HZ / top_hz) ** 6)
 
 
 def _filtered(source: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """Overlap-add, with each step's own gains (steps, bins)."""
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(source, _FFT // 2), _FFT)[::_HOP][: len(gains)]
-    window = np.pad(np.hanning(2 * _HOP + 1)[:-1], _FFT // 2 - _HOP)
-    pieces = np.fft.irfft(np.fft.rfft(frames * window) * gains)
+    """Overlap-add, with each step's own gains (steps, bins). Each pulse rings and dies away, as in a throat."""
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(source, (_HOP, _FFT)), 2 * _HOP)[::_HOP][: len(gains)]
+    cepstra = np.fft.irfft(np.log(gains + 1e-9))[:, : _FFT // 2] * np.r_[1, np.full(_FFT // 2 - 1, 2)]
+    spectra = np.fft.rfft(frames * np.hanning(2 * _HOP + 1)[:-1], _FFT) * np.exp(np.fft.rfft(cepstra, _FFT))
+    spectra *= np.exp(
+        -40j * np.pi * (_HZ / _HZ[-1]) ** 2
+    )  # the treble comes a little late, or a pulse would be a click
     places = _HOP * np.arange(len(gains))[:, None] + np.arange(_FFT)
-    return np.bincount(places.ravel(), pieces.ravel())[_FFT // 2 :][: len(source)]
+    return np.bincount(places.ravel(), np.fft.irfft(spectra).ravel())[_HOP:][: len(source)]

@@ -6,7 +6,8 @@ One pass then gives the embedding of a recording and of any part of it, which sh
 import numpy as np
 
 from visavox.core.inference import onnx_session, with_outputs
-from visavox.voice.spectra import filter_bank
+from visavox.voice.faults import Faults
+from visavox.voice.spectra import filter_bank, unit
 from visavox.voice.speech import Speech
 from visavox.voice.turns import BLOCK_FRAMES
 
@@ -14,6 +15,7 @@ WINDOW = "povey"
 _STRIDE = 2  # frames to each of the network's
 _PIECE_FRAMES = 30 * BLOCK_FRAMES
 _FLOOR = 5e-5  # of the mean energy, so that a band which the line left empty reads alike whatever the resampler
+_OVERLONG = ((12, 18), (1, 0.5))  # an embedding's length: about 7, and under 12 for 99.5% of speech
 _INSIDE = (
     "/xvector/out_nonlinear/relu/Relu_output_0",
     "xvector.dense.linear.weight",
@@ -27,6 +29,13 @@ _AMBIGUOUS, _PLAIN = b"count_include_pad\x18\x01", b"count_include_pad\x18\x00"
 def opened(graph: bytes) -> bytes:
     """The published graph, as `CamPlusPlus` takes it."""
     return with_outputs(graph.replace(_AMBIGUOUS, _PLAIN), _INSIDE)
+
+
+def overwhelmed(embedding: np.ndarray) -> Faults:
+    """A few recordings drive the network far out of its range. Their parts are then all alike, and unlike others."""
+    share = float(np.interp(np.linalg.norm(embedding), *_OVERLONG))
+    remark = "something in the sound, such as crackle, masks the voice: add a recording from another microphone"
+    return {remark: share} if share < 1 else {}
 
 
 class CamPlusPlus:
@@ -46,8 +55,7 @@ class CamPlusPlus:
         """The unit embedding of a fixed sound: gliding ripples, long enough to end in a partial pooling window."""
         frames, bins = np.ogrid[:250, :257]
         power = np.exp(3 * np.sin(bins * (1 + np.sin(frames / 17) / 4)) + 2 * np.sin(frames / 5 + bins / 20))
-        embedding = self.embeddings(self._moments(power.astype(np.float32)).sum(axis=0))
-        return embedding / np.linalg.norm(embedding)
+        return unit(self.embeddings(self._moments(power.astype(np.float32)).sum(axis=0)))
 
     def inputs(self, power: np.ndarray) -> np.ndarray:
         """Kaldi's log mel energies less their means: (1, frames, 80)."""

@@ -9,14 +9,16 @@ from visavox.core import Model
 from visavox.voice.mixture import exponentiate
 from visavox.voice.network import pooled, residual_stages
 from visavox.voice.parts import Parts, arrays_of
-from visavox.voice.spectra import cosine_basis, filter_bank, log_energies
+from visavox.voice.spectra import cosine_basis, filter_bank, log_energies, unit
 from visavox.voice.speech import Speech
+from visavox.voice.turns import BLOCK_FRAMES, MOST_FRAMES, Turns, in_blocks
 
 KIND = "voice-codebooks"
 LEARNT, AMBIENCE = "learnt", "ambience"
 BANDS = 48
 STRIDES = ((2, 2), (1, 2))
 _OVERSHOOT = 1.7  # soft clusters absorb part of an offset, so their residuals understate it
+_TURNS_PART = "wide"  # it shows a change of speaker nearly as well as all the parts, and needs no network
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,14 @@ class Codebook:
         counts = shares.sum(axis=1, keepdims=True)
         return np.hstack([counts, shares @ scaled - counts * self._means])
 
+    def block_sums(self, frames: np.ndarray, length: int) -> np.ndarray:
+        """The same for each run of so many frames: (blocks, clusters, 1 + features)."""
+        scaled, padding = frames * self._scales, ((0, -len(frames) % length), (0, 0))
+        shares = shares_of(scaled, self._centres, self._softness).T
+        shares, scaled = (np.pad(each, padding).reshape(-1, length, each.shape[1]) for each in (shares, scaled))
+        counts = shares.sum(axis=1)[..., None]
+        return np.concatenate([counts, shares.swapaxes(1, 2) @ scaled - counts * self._means], axis=2)
+
 
 class Codebooks:
     ambience = AMBIENCE
@@ -103,6 +113,19 @@ class Codebooks:
         self._centred = {name: choice.centred for name, choice in self._features.cepstra.items()}
         self._relevance: Mapping[str, float] = model.settings["relevance"]  # a cluster's own mean, worth so many frames
         self._codebooks = {name: Codebook(arrays_of(model, f"{name}.codebook")) for name in self._relevance}
+        self._usual = model.arrays.get(f"{_TURNS_PART}.mean", 0)  # absent while the model is being trained
+
+    def one_speaker(self, speech: Speech) -> Speech:
+        def embed(sums: np.ndarray) -> np.ndarray:
+            shifts = sums[..., 1:] / (sums[..., :1] + self._relevance[_TURNS_PART])
+            return unit(shifts.reshape(len(sums), -1) - self._usual)
+
+        sampled = speech.thinned(MOST_FRAMES)
+        blocks = self._codebooks[_TURNS_PART].block_sums(
+            self._features.cepstra[_TURNS_PART].frames(sampled), BLOCK_FRAMES
+        )
+        kept = Turns(embed, half_s=3, slope=0.5, offset=-0.205).one_speaker(blocks)
+        return speech if len(kept) == len(blocks) else in_blocks(sampled, kept)
 
     def sums(self, piece: Speech, warp: float = 1) -> Parts:
         frames = self._features(piece, warp)

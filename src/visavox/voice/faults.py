@@ -6,7 +6,7 @@ Faults = dict[str, float]
 
 _BLOCK_SAMPLES = 320
 _MOST_BLOCKS = 3000
-_CLIPPED = ((0.03, 0.3), (1, 0.5))  # the share of loud samples at the ceiling: under 0.01 in nearly all speech
+_CLIPPED = ((0.05, 0.2), (1, 0.5))  # the share of loud samples at the ceiling: under 0.03 in nearly all speech
 _CLICKING = ((0.15, 0.4), (1, 0.5))  # the share of blocks with a click: under 0.1 in nearly all speech
 _CLICK = 25  # a block's sharpest turn over its median one
 
@@ -28,7 +28,7 @@ def faults_in(samples: np.ndarray) -> Faults:
 
 def _clipped(samples: np.ndarray) -> float:
     """Resampling and codecs blur a flat top, so being near it is enough."""
-    lowest, highest = 0.85 * np.percentile(samples, [0.1, 99.9])
+    lowest, highest = 0.85 * np.percentile(samples, [1, 99])
     return float(max(np.mean(samples < lowest), np.mean(samples > highest)))
 
 

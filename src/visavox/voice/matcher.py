@@ -1,4 +1,4 @@
-"""The default voice matcher: the cosines of several parts, added, and normalised against a cohort."""
+"""The built-in voice matcher: the cosines of several parts, added, and normalised against a cohort."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,9 +7,10 @@ import numpy as np
 from visavox.core import Audio, Matcher, Model, Template
 from visavox.voice import codebooks, supervectors
 from visavox.voice.doubt import Doubt
+from visavox.voice.faults import faults_in
 from visavox.voice.packing import pack, packed_cosines, packed_length, unpack
 from visavox.voice.parts import Cohort, FrontEnd, Whitener, arrays_of, total
-from visavox.voice.quality import NARROWBAND, WIDEBAND, SpeechQuality
+from visavox.voice.quality import NARROWBAND, WIDEBAND, SpeechQuality, with_faults, with_faults_of
 from visavox.voice.speech import find_speech
 
 _BANDS = (WIDEBAND, NARROWBAND)
@@ -46,12 +47,12 @@ class VoiceMatcher:
         self._spans = dict(zip(names, map(slice, edges, edges[1:]), strict=True))
 
     def extract(self, sample: Audio) -> Template:
-        speech = find_speech(sample)
+        speech = self._front_end.one_speaker(find_speech(sample))
         pieces = speech.pieces(self._piece_frames)
         raw = self._front_end.vectors(total(map(self._front_end.sums, pieces)), len(pieces))
         signs = self._doubt.signs(raw[self._front_end.ambience], len(speech.frames) / self._piece_frames)
         parts = {name: whiten(raw[name]) for name, whiten in self._whiteners.items()}
-        return self._template(SpeechQuality.of(speech), signs, parts)
+        return with_faults(self._template(SpeechQuality.of(speech), signs, parts), faults_in(sample.samples))
 
     def pool(self, templates: Sequence[Template]) -> Template:
         if len(templates) == 1:
@@ -65,7 +66,7 @@ class VoiceMatcher:
             weights = [each.seconds if any_band else each.wideband_seconds for each in heard]
             parts[name] = np.array(weights) @ np.stack([unpack(vector[span]) for vector in vectors])
         signs = np.average([vector[_SIGNS] for vector in vectors], axis=0, weights=[each.seconds for each in heard])
-        return self._template(pooled, signs, parts)
+        return with_faults_of(self._template(pooled, signs, parts), templates)
 
     def score(
         self, probe: Template, vectors: np.ndarray, details: Sequence[Sequence[bytes]] | None = None

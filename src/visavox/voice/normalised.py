@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from visavox.core import Audio, Model, Template
-from visavox.voice.campplus import WINDOW, CamPlusPlus
+from visavox.voice.campplus import WINDOW, CamPlusPlus, overwhelmed
 from visavox.voice.faults import faults_in
 from visavox.voice.quality import SpeechQuality, with_faults, with_faults_of
 from visavox.voice.silero import detector_of
+from visavox.voice.spectra import unit
 from visavox.voice.speech import find_speech
-from visavox.voice.turns import BLOCK_FRAMES, Turns
+from visavox.voice.turns import MOST_FRAMES, Turns, in_blocks
 
 KIND = "voice-campplus"
-_MOST_FRAMES = 6000  # more than a minute of one recording adds nothing
 # A vector holds what was heard, its level against the cohort, then the whitened embedding.
 _LEVEL = SpeechQuality.LENGTH
 _EMBEDDING = _LEVEL + 1
@@ -24,6 +24,7 @@ class Normaliser:
 
     def __init__(self, settings: Mapping, arrays: Mapping[str, np.ndarray]) -> None:
         self._mean, self._whitening = arrays["mean"], arrays["whitening"]
+        self._unwhitening = np.linalg.inv(self._whitening)
         self._cohort = unit(arrays["cohort"].astype(np.float32))
         self._nearest: int = settings["nearest_in_cohort"]
 
@@ -33,7 +34,8 @@ class Normaliser:
 
     def template(self, heard: SpeechQuality, whitened: np.ndarray) -> Template:
         # The nearest members share the capture's channel, so they show how high that alone lifts a stranger.
-        level = np.partition(self._cohort @ whitened, -self._nearest)[-self._nearest :].mean()
+        cosines = self._cohort @ unit(whitened @ self._unwhitening)
+        level = np.partition(cosines, -self._nearest)[-self._nearest :].mean()
         vector = np.concatenate([heard.to_vector(), [level], whitened], dtype=np.float32)
         return Template(vector, float(heard.quality), heard.condition)
 
@@ -62,13 +64,10 @@ class NormalisedMatcher(Normaliser):
         self._turns = Turns(lambda sums: self.whitened(self._network.embeddings(sums)), **model.settings["turns"])
 
     def extract(self, sample: Audio) -> Template:
-        speech = find_speech(sample, WINDOW, self._detector).thinned(_MOST_FRAMES)
+        speech = find_speech(sample, WINDOW, self._detector).thinned(MOST_FRAMES)
         moments = self._network.moments(speech)
         kept = self._turns.one_speaker(moments)
-        speech = speech[np.isin(np.arange(len(speech.frames)) // BLOCK_FRAMES, kept)]
+        speech = in_blocks(speech, kept)
         embedding = self._network.embeddings(moments[kept].sum(axis=0))
-        return with_faults(self.template(SpeechQuality.of(speech), self.whitened(embedding)), faults_in(sample.samples))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+        template = self.template(SpeechQuality.of(speech), self.whitened(embedding))
+        return with_faults(template, faults_in(sample.samples) | overwhelmed(embedding))

@@ -17,6 +17,9 @@ class FrontEnd(Protocol):
 
     ambience: str  # names the part that shows the room and the noise
 
+    def one_speaker(self, speech: Speech) -> Speech:
+        """Without any brief second voice, or `UnusableCaptureError` if there is more of one."""
+
     def sums(self, piece: Speech) -> Parts:
         """What a few seconds of speech add to each part."""
 

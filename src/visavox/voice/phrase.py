@@ -12,7 +12,7 @@ DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 
 
 def random_phrase() -> str:
-    """Six different words: one of more than a million million phrases."""
+    """Six different words: one of more than a hundred billion phrases."""
     return " ".join(secrets.SystemRandom().sample(WORDS, 6))
 
 

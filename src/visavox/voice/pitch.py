@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from visavox.voice.spectra import BLOCK_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ, magnitudes
 
+VOICED = 0.17  # the periodicity of noise stays below about 0.15
 _DECIMATION = 4  # the harmonics below 2 kHz are enough
 _TAPS = (np.sinc(np.arange(-15.5, 16) / 4.6) * np.hanning(34)[1:-1]).astype(np.float32)
 _WINDOW = np.hanning(200).astype(np.float32)  # 50 ms holds three periods of the deepest voice

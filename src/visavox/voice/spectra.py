@@ -75,3 +75,7 @@ def deltas(features: np.ndarray) -> np.ndarray:
     """Each feature's least-squares slope over five frames."""
     padded = features[np.clip(np.arange(-2, len(features) + 2), 0, len(features) - 1)]
     return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

@@ -7,23 +7,18 @@ from itertools import pairwise
 import numpy as np
 
 from visavox.core import Audio, UnusableCaptureError
-from visavox.voice.pitch import track_pitch
+from visavox.voice.gate import check_voice
+from visavox.voice.pitch import VOICED, track_pitch
 from visavox.voice.spectra import (
     BIN_HZ,
     EMPHASIS_GAIN,
     FRAMES_PER_S,
     RATE_HZ,
-    cosine_basis,
     filter_bank,
     power_spectra,
 )
 
 LEAST_SPEECH_S = 0.7
-VOICED = 0.17  # the periodicity of noise stays below about 0.15
-_LEAST_VOICED_FRAMES = 4
-_LEAST_GLIDE = 0.003  # of pitch in 30 ms: speech moves by about 2.5%, a held note by 0.15%
-_MOST_PURITY = 0.75  # the share of power in one peak: up to 0.6 in speech
-_LEAST_ARTICULATION = 1.5  # the spread of the spectrum's shape: about 5 in speech, and 3 under loud noise
 _NARROWBAND_DB = -33  # treble against the telephone band: above -27 in wideband speech, near -48 at 8 kHz
 
 Detector = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from samples and frames, to whether each frame is speech
@@ -83,7 +78,7 @@ def find_speech(audio: Audio, window: str = "hamming", detector: Detector | None
     speech = Speech(frames, power, pitch_hz[frames], periodicity[frames], snr_db, narrowband)
     _check_duration(speech.seconds)
     if not detector:
-        _check_voice(speech)
+        check_voice(speech.power, speech.pitch_hz, speech.periodicity)
     return speech
 
 
@@ -125,36 +120,6 @@ def _active_and_quiet(power: np.ndarray, periodicity: np.ndarray) -> tuple[np.nd
 def _check_duration(seconds: float) -> None:
     if seconds < LEAST_SPEECH_S:
         raise UnusableCaptureError(f"too little speech: {int(seconds * 10) / 10} s, need {LEAST_SPEECH_S} s")
-
-
-def _check_voice(speech: Speech) -> None:
-    """Speech has a pitch that never rests, many harmonics, and a spectrum that changes shape."""
-    glides = _glides(speech)
-    if len(glides) < _LEAST_VOICED_FRAMES:
-        raise UnusableCaptureError("no speech, only noise")
-    if np.median(glides) < _LEAST_GLIDE:
-        raise UnusableCaptureError("no speech, only a steady tone, hum or music")
-    spread = speech.power[:: 1 + len(speech.power) // 2000]
-    if _purity(spread) > _MOST_PURITY or _articulation(spread) < _LEAST_ARTICULATION:
-        raise UnusableCaptureError("no speech, only a tone or noise")
-
-
-def _glides(speech: Speech) -> np.ndarray:
-    """How far the log of the pitch moves in each 30 ms of unbroken voicing."""
-    log_pitch, voiced = np.log(speech.pitch_hz), speech.periodicity > VOICED
-    joined = voiced[1:] & voiced[:-1] & (np.abs(np.diff(log_pitch)) < 0.06)
-    return np.abs(log_pitch[3:] - log_pitch[:-3])[joined[2:] & joined[1:-1] & joined[:-2]]
-
-
-def _purity(power: np.ndarray) -> float:
-    near_peak = np.clip(power.argmax(axis=1), 3, power.shape[1] - 4)[:, None] + np.arange(-3, 4)
-    return float(np.median(np.take_along_axis(power, near_peak, axis=1).sum(axis=1) / (power.sum(axis=1) + 1e-20)))
-
-
-def _articulation(power: np.ndarray) -> float:
-    bands = power @ filter_bank(16, 100, 3800)
-    shapes = np.log(bands + 0.01 * bands.mean(axis=1, keepdims=True) + 1e-20) @ cosine_basis(16, 7)[:, 1:]
-    return float(np.sqrt(shapes.var(axis=0).sum()))
 
 
 def _level_db(spectrum: np.ndarray, low_hz: float, high_hz: float) -> float:

@@ -53,6 +53,9 @@ class Supervectors:
         }
         self._layers = {name: array.astype(np.float32) for name, array in arrays_of(model, "network.layers").items()}
 
+    def one_speaker(self, speech: Speech) -> Speech:
+        return speech  # these features cannot tell voices apart in a second or two
+
     def sums(self, piece: Speech) -> Parts:
         energies = log_energies(piece.power, filter_bank(64, 60, 7600))
         activations = residual_stages(self._layers, energies - energies.mean(axis=0), _STRIDES)

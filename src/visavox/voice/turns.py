@@ -7,8 +7,10 @@ import numpy as np
 
 from visavox.core import UnusableCaptureError
 from visavox.voice.spectra import FRAMES_PER_S
+from visavox.voice.speech import Speech
 
 BLOCK_FRAMES = 20
+MOST_FRAMES = 6000  # longer speech is sampled
 _BLOCK_S = BLOCK_FRAMES / FRAMES_PER_S
 _REACH = 2  # blocks on either side, which make a window of 1 s
 _LEAST_TURN = 4  # blocks
@@ -20,13 +22,13 @@ _LEAST_REST_AT_AN_END_S = 8  # a prompt and a short reply look like a speaker an
 
 @dataclass(frozen=True)
 class Turns:
-    embed: Callable[[np.ndarray], np.ndarray]  # from the summed rows of any blocks (..., sums) to unit vectors
+    embed: Callable[[np.ndarray], np.ndarray]  # from the summed blocks of each of several stretches, to unit vectors
     half_s: float  # one voice's stretches of s seconds each have a cosine in proportion to s / (s + half_s)
     slope: float  # two voices have a cosine below slope x that + offset
     offset: float
 
     def one_speaker(self, blocks: np.ndarray) -> np.ndarray:
-        """The places of the main speaker's blocks, among (blocks, sums), or `UnusableCaptureError`."""
+        """The places of the main speaker's blocks, from the sums of each, or `UnusableCaptureError`."""
         kept = np.arange(len(blocks))
         while (other := self._second_voice(blocks[kept])) is not None:
             at_an_end = other[:2].any() or other[-2:].any()
@@ -48,7 +50,7 @@ class Turns:
         cuts = np.arange(_LEAST_TURN, count - _LEAST_TURN - unsure + 1)
         if not len(cuts):
             return None
-        running, places = np.cumsum(np.vstack([0 * blocks[0], blocks]), axis=0), np.arange(count)
+        running, places = np.cumsum(np.concatenate([0 * blocks[:1], blocks]), axis=0), np.arange(count)
         windows = self.embed(running[np.minimum(places + _REACH + 1, count)] - running[np.maximum(places - _REACH, 0)])
         centred = windows - windows.mean(axis=0)
         running = np.cumsum(blocks[np.argsort(np.linalg.eigh(centred @ centred.T)[1][:, -1])], axis=0)
@@ -62,3 +64,7 @@ class Turns:
         first = windows @ (firsts[best] - seconds[best]) > 0
         fewer = first if first.mean() < 0.5 else ~first
         return fewer if fewer.any() else None
+
+
+def in_blocks(speech: Speech, places: np.ndarray) -> Speech:
+    return speech[np.isin(np.arange(len(speech.frames)) // BLOCK_FRAMES, places)]
