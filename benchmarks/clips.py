@@ -41,7 +41,9 @@ def write_video(path, images, sound=None, *, times=None, rotation=0, pixel_aspec
         video.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if rotation:
             video.set_display_rotation(rotation)
-        audio = None if sound is None else container.add_stream("libopus" if live else "aac", RATE, layout="mono")
+        # FFmpeg's default AAC coder can loop for ever where speech follows digital silence.
+        codec, options = ("libopus", {}) if live else ("aac", {"aac_coder": "fast"})
+        audio = None if sound is None else container.add_stream(codec, RATE, options, layout="mono")
         for index, image in enumerate(images):
             if index == 0:
                 video.codec_context.width, video.codec_context.height = image.size
