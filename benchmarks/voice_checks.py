@@ -9,8 +9,9 @@ from timing import SHARED
 
 from visavox.core import Audio, Modality, Model, UnusableCaptureError, load_matcher
 from visavox.media import read_as
-from visavox.voice.phrase import DIGITS, spoken_part
+from visavox.voice.phrase import spoken_part
 from visavox.voice.pretrained import default_model
+from visavox.voice.words import DIGITS
 
 DATA, RATE = SHARED / "data", 16_000
 GRID_WORDS = [

@@ -25,7 +25,7 @@ from visavox.voice.quality import SpeechQuality, with_faults
 from visavox.voice.silero import Silero
 from visavox.voice.spectra import unit
 
-SETTINGS = {"nearest_in_cohort": 30, "turns": {"half_s": 1.5, "slope": 0.85, "offset": -0.18}}
+SETTINGS = {"nearest_in_cohort": 30, "turns": {"half_s": 1.5, "slope": 0.55, "offset": 0.02}}
 SETTINGS_WEIGHT = 8  # how hard the whitening shrinks what a shared setting does, beside what varies within one voice
 QUALITIES = np.array([0.1, 0.8])  # of a pair: the ends of each curve
 TILT = 0.15  # how strangers' highest scores rise with that quality, as length averages out all but what they share

@@ -1,3 +1,4 @@
+import atexit
 import json
 import os
 import re
@@ -22,19 +23,27 @@ SHARED = Path(os.environ.get("VISAVOX_SHARED", Path(__file__).parent.parent.pare
 
 
 def folder_of(paths):
-    folder = tempfile.TemporaryDirectory(prefix="visavox-models-")
+    folder = tempfile.mkdtemp(prefix="visavox-models-")
+    atexit.register(shutil.rmtree, folder)
     for name, path in {path.name: path for path in paths}.items():
-        Path(folder.name, name).symlink_to(path)
+        Path(folder, name).symlink_to(path.resolve())
     return folder
 
 
+def all_models_folder():
+    """Parallel workers inherit the first process's, as the variables below hide the user's cache from them."""
+    if "VISAVOX_TEST_MODELS" not in os.environ:
+        cached = filter(None, (file.at_hand() for file in voice_files.MOONSHINE))
+        os.environ["VISAVOX_TEST_MODELS"] = folder_of([*cached, *SHARED.glob("data/models/*")])
+    return Path(os.environ["VISAVOX_TEST_MODELS"])
+
+
 # A gallery carries its models, so tests get the small built-in voice model unless they ask for `pretrained`.
-MODELS = [*filter(None, (file.at_hand() for file in voice_files.MOONSHINE)), *SHARED.glob("data/models/*")]
-ALL_MODELS = folder_of(path.absolute() for path in MODELS)
-USUAL_MODELS = folder_of(path for path in MODELS if path.name not in {file.name for file in voice_files.FILES})
+ALL_MODELS = all_models_folder()
+USUAL_MODELS = folder_of(path for path in ALL_MODELS.iterdir() if path.name not in {f.name for f in voice_files.FILES})
 
 # No test may reach for the network, or for the developer's own gallery or cache.
-os.environ["VISAVOX_MODELS"] = USUAL_MODELS.name
+os.environ["VISAVOX_MODELS"] = USUAL_MODELS
 os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parent.parent / ".pytest_cache" / "home")
 os.environ["HF_HUB_OFFLINE"] = "1"
 for variable in ("VISAVOX_GALLERY", "VISAVOX_TOKEN", "VISAVOX_KIOSK_TOKEN"):
@@ -58,7 +67,7 @@ def shared():
 @pytest.fixture(scope="session")
 def all_models(shared):
     """A folder for `VISAVOX_MODELS` that holds the pretrained voice models too."""
-    return Path(ALL_MODELS.name)
+    return ALL_MODELS
 
 
 @pytest.fixture

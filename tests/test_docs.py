@@ -65,7 +65,7 @@ def check_options(text, cli):
     for _, code in examples(text, "console"):
         for line in re.findall(r"^\$ visavox (.*)", code, re.MULTILINE):
             words = shlex.split(line, comments=True)
-            usage = cli(*words[: 2 if words[0] == "reproduce" else 1], "--help")
+            usage = cli(*words[: 2 if words[0] in ("reproduce", "keys") else 1], "--help")
             assert usage.status == 0
             assert {word for word in words if word.startswith("--")} <= set(re.findall(r"--[\w-]+", usage.out)), line
 

@@ -30,9 +30,10 @@ def test_the_watch_sees_a_connection(watched):
     assert len(destinations(watched)) == 1
 
 
-def test_enrolling_querying_and_serving_connect_to_nothing(watched, serving, synthetic, shared, tmp_path):
-    gallery, files = tmp_path / "people.db", [*synthetic["ada", "enroll"], shared / "data/video/grid/s1/bbas3a.webm"]
-    for command in (["enroll", "ada"], ["identify"]):
+def test_enrolling_querying_and_serving_connect_to_nothing(watched, moonshine, serving, synthetic, shared, tmp_path):
+    scan, _, track = synthetic["ada", "enroll"]
+    gallery, files = tmp_path / "people.db", [scan, track, shared / "data/video/grid/s4/swbb9p.webm"]
+    for command in (["enroll", "ada"], ["identify", "--phrase", "set white by b nine please"]):
         subprocess.run([*watched, sys.executable, "-m", "visavox", *command, *files, "--gallery", gallery], check=True)
     with serving(gallery, before=watched) as service:
         answer = httpx.post(

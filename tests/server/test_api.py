@@ -172,10 +172,12 @@ def test_a_read_only_gallery_answers_an_administrator_but_no_kiosk(serving, enro
         assert httpx.get(f"{service.url}/healthz").json() == {"status": "ok"}
 
 
-def test_schemathesis_finds_no_server_error(admin, service, tmp_path):
+def test_schemathesis_finds_no_server_error(serving, enrolled, tmp_path):
+    """It has a service of its own, as it learns the people's names and removes them."""
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
     options = ["--checks", "not_a_server_error", "--max-examples", "15", "--seed", "1", "--phases", "coverage,fuzzing"]
-    token = ["--header", f"Authorization: Bearer {service.token}"]
     (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait" = 0\n')
-    ran = subprocess.run([*command, f"{service.url}/openapi.json", *options, *token], cwd=tmp_path, capture_output=True)
+    with serving(enrolled, VISAVOX_TOKEN="token") as service:
+        target = [f"{service.url}/openapi.json", "--header", "Authorization: Bearer token"]
+        ran = subprocess.run([*command, *target, *options], cwd=tmp_path, capture_output=True)
     assert ran.returncode == 0, ran.stdout.decode()

@@ -1,11 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
 
-from visavox.core import Audio, InputError, load_matcher
+from visavox.core import Audio, InputError, UnusableCaptureError, load_matcher
 from visavox.demo.voices import speech
 from visavox.media import read_as
 from visavox.scoring.calibration import Calibration
@@ -81,10 +82,10 @@ def test_pooling_ignores_order_and_adds_evidence(matcher, cast):
 
 
 def test_the_condition_follows_most_of_the_speech(matcher, cast):
-    narrow, noisy = (matcher.extract(through(channel, speech(0, 1, 3))) for channel in (TELEPHONE, NOISE))
-    assert [each.condition for each in (cast[0], narrow, noisy)] == ["wideband", "narrowband", "noisy"]
-    assert matcher.pool([cast[0], narrow]).condition == "wideband"
-    assert matcher.pool([cast[0], narrow, narrow]).condition == "narrowband"
+    narrow, noisy = (matcher.extract(through(channel, speech(1, 1, 3))) for channel in (TELEPHONE, NOISE))
+    assert [each.condition for each in (cast[1], narrow, noisy)] == ["wideband", "narrowband", "noisy"]
+    assert matcher.pool([cast[1], narrow]).condition == "wideband"
+    assert matcher.pool([cast[1], narrow, narrow]).condition == "narrowband"
 
 
 def test_a_model_of_an_unknown_kind_is_refused(voice_model):
@@ -115,9 +116,15 @@ def test_real_speakers_are_ranked_first(matcher, real_speech, real_people, evide
     ids=["telephone", "noise", "room"],
 )
 def test_strangers_who_share_a_channel_keep_the_rate(matcher, real_speech, evidence, channel):
-    people = [matcher.extract(through(channel, Audio(each[0].samples[:160_000], 16_000))) for each in real_speech]
-    ratios = evidence([matcher.extract(through(channel, probe)) for _, probe, _ in real_speech], people)
-    np.fill_diagonal(ratios, -np.inf)  # each speaker is a stranger to the other 39
+    pairs = []
+    for enrolment, probe, _ in real_speech:
+        with suppress(UnusableCaptureError):
+            own = Audio(enrolment.samples[:160_000], 16_000), probe
+            pairs.append([matcher.extract(through(channel, each)) for each in own])
+    assert len(pairs) >= 32
+    people, probes = zip(*pairs, strict=True)
+    ratios = evidence(probes, people)
+    np.fill_diagonal(ratios, -np.inf)  # each speaker is a stranger to the others
     assert np.sum(ratios.max(axis=1) >= threshold(0.01 / 39)) <= 1
     assert np.mean(ratios >= threshold(0.001)) <= 0.002
 

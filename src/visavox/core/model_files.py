@@ -55,10 +55,10 @@ class PinnedFile:
         """Where the file is without a download. One in `VISAVOX_MODELS` is the user's choice, whatever its hash."""
         if (folder := os.environ.get("VISAVOX_MODELS")) and (path := Path(folder, self.name).expanduser()).is_file():
             return path
-        for path in (cache_folder() / self.name, _kept_until_exit.get(self)):
+        for kept in (cache_folder() / self.name, _kept_until_exit.get(self)):
             with suppress(OSError):
-                if path and self.sha256 and self.is_published(path.read_bytes()):
-                    return path
+                if kept and self.sha256 and self.is_published(kept.read_bytes()):
+                    return kept
         return None
 
     def is_published(self, content: bytes) -> bool:

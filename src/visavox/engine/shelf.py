@@ -56,7 +56,7 @@ class Shelf:
     @classmethod
     def empty(cls, matcher: Matcher, length: int) -> Shelf:
         mapping = matcher.embeddings(np.eye(length)) if isinstance(matcher, Embedding) else np.zeros((length, 0))
-        plain, restoring = ~mapping.any(axis=1), np.linalg.pinv(mapping).astype(np.float32)
+        plain, restoring = np.count_nonzero(mapping, axis=1) == 0, np.linalg.pinv(mapping).astype(np.float32)
         return cls(
             matcher, plain, restoring, max(256, _BLOCK_BYTES // (len(restoring) // 2 + 4 * int(plain.sum()))), {}
         )

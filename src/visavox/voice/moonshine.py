@@ -9,7 +9,7 @@ import numpy as np
 
 from visavox.core.inference import onnx_session
 from visavox.voice.files import MOONSHINE
-from visavox.voice.phrase import DIGITS
+from visavox.voice.words import DIGITS
 
 _START, _END = 1, 2
 _WORD_START = "▁"

@@ -5,10 +5,9 @@ import secrets
 import unicodedata
 
 from visavox.core import Audio, InputError
-from visavox.voice.words import WORDS
+from visavox.voice.words import DIGITS, WORDS
 
 MOST_WORDS, MOST_CHARACTERS = 40, 400
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def random_phrase() -> str:

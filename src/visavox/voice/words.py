@@ -1,5 +1,8 @@
-"""Everyday words that Moonshine hears well. None sounds like another, or has a second spelling."""
+"""The words of phrases."""
 
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+# Everyday words that Moonshine hears well. None sounds like another, or has a second spelling.
 WORDS = """
 animal apple army baby building business camera captain castle chapter children circle city college country dinner
 doctor engine evening family famous father festival finger football fortune gentle giant happy heavy history hospital
