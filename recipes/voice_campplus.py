@@ -1,6 +1,6 @@
 """Rebuild what ships of the pretrained voice model: its whitening, its cohort and its calibration.
 
-Takes about 12 minutes on one core. CAM++ and Silero come from `VISAVOX_MODELS`, or are downloaded.
+Takes about 15 minutes on one core. CAM++ and Silero come from `VISAVOX_MODELS`, or are downloaded.
 """
 
 import math
@@ -25,11 +25,11 @@ from visavox.voice.quality import SpeechQuality, with_faults
 from visavox.voice.silero import Silero
 from visavox.voice.spectra import unit
 
-SETTINGS = {"nearest_in_cohort": 30, "turns": {"half_s": 1.5, "slope": 0.55, "offset": 0.02}}
-SETTINGS_WEIGHT = 8  # how hard the whitening shrinks what a shared setting does, beside what varies within one voice
+SETTINGS = {"nearest_in_cohort": 30, "usual_level": 0.34, "turns": {"half_s": 1.5, "slope": 0.55, "offset": 0.04}}
+SETTINGS_WEIGHT = 24  # how hard the whitening shrinks what a shared setting does, beside what varies within one voice
 QUALITIES = np.array([0.1, 0.8])  # of a pair: the ends of each curve
 TILT = 0.15  # how strangers' highest scores rise with that quality, as length averages out all but what they share
-STUDIO_LIFT = 0.04  # added in the conditions in which no real studio was heard
+STUDIO_LIFT = 0.03  # how far a studio passes home recordings; added in the conditions in which none was heard
 MATCH_RATE = 0.01 / 40  # the rate a pair at which each curve is pinned
 
 
@@ -77,8 +77,8 @@ def fit_arrays(takes):
     members, paired = ([take for take in takes if take.cut.role == role] for role in (COHORT, PAIRED))
     voices = [embeddings_of(own) for own in grouped(members, lambda take: take.cut.person)]
     within = np.cov(np.vstack([own - own.mean(axis=0) for own in voices]).T, ddof=len(voices))
-    usual = within + np.cov(np.vstack(voices).T) / 2
-    shrunk = usual + 2 * usual.diagonal().mean() * np.eye(len(usual))
+    usual = within + 2 * np.cov(np.vstack(voices).T)
+    shrunk = usual + 10 * usual.diagonal().mean() * np.eye(len(usual))
     variances, directions = np.linalg.eigh(shrunk + SETTINGS_WEIGHT * shared_shifts(paired))
     mean = embeddings_of([take for take in members if take.cut.setting == AS_RECORDED]).mean(axis=0)
     cohort = embeddings_of(members + [take for take in paired if take.cut.setting != AS_RECORDED]) - mean

@@ -6,7 +6,7 @@ from visavox.media import read_as
 from visavox.voice.spectra import unit
 from visavox.voice.turns import Turns
 
-TURNS = Turns(unit, half_s=1.5, slope=0.55, offset=0.02)
+TURNS = Turns(unit, half_s=1.5, slope=0.55, offset=0.04)
 
 
 def blocks_of(script, seed=0):

@@ -27,6 +27,7 @@ class Normaliser:
         self._unwhitening = np.linalg.inv(self._whitening)
         self._cohort = unit(arrays["cohort"].astype(np.float32))
         self._nearest: int = settings["nearest_in_cohort"]
+        self._usual_level: float = settings["usual_level"]
 
     def whitened(self, embeddings: np.ndarray) -> np.ndarray:
         """Unit vectors, shrunk along the ways in which words and channels move one voice."""
@@ -34,8 +35,9 @@ class Normaliser:
 
     def template(self, heard: SpeechQuality, whitened: np.ndarray) -> Template:
         # The nearest members share the capture's channel, so they show how high that alone lifts a stranger.
+        # A low level earns nothing: it may only mean a studio that the cohort has never heard.
         cosines = self._cohort @ unit(whitened @ self._unwhitening)
-        level = np.partition(cosines, -self._nearest)[-self._nearest :].mean()
+        level = max(np.partition(cosines, -self._nearest)[-self._nearest :].mean(), self._usual_level)
         vector = np.concatenate([heard.to_vector(), [level], whitened], dtype=np.float32)
         return Template(vector, float(heard.quality), heard.condition)
 
