@@ -9,11 +9,12 @@ from torch.nn import functional
 from visavox.core import InputError
 from visavox.papers.lips import classifier
 from visavox.papers.lips.classifier import Classifier
+from visavox.papers.lips.inputs import REGIONS, View, quick_excerpts, viewed
 from visavox.papers.lips.networks import Architecture, LipMotionNetwork, Lstm
 from visavox.papers.lips.presets import PAPER, QUICK
-from visavox.papers.lips.resnet import Trunk, imagenet_file, load_imagenet
+from visavox.papers.lips.resnet import Conv3x3, Trunk, imagenet_file, load_imagenet
 
-NARROW = Architecture(axes=3, people=2, width=1 / 16, centred=True)
+NARROW = Architecture(axes=3, people=2, width=1 / 16, centred=True, points=REGIONS)
 
 
 def test_the_full_network_has_the_published_sizes():
@@ -28,31 +29,43 @@ def test_the_full_network_has_the_published_sizes():
 def test_the_published_schedule():
     rates = [PAPER.learning_rate(step) for step in (0, 199, 200, 1499, 1500, 2499)]
     assert rates == pytest.approx([0.01, 0.01, 0.003, 0.01 * 0.3**7, 1e-4, 1e-4])
-    assert (PAPER.steps, PAPER.batch, PAPER.frames(0)) == (2500, 100, 28)
-    assert QUICK.frames(0) < QUICK.frames(QUICK.steps - 1) == 28
+    assert (PAPER.steps, PAPER.batch) == (2500, 100)
 
 
-def test_the_merged_frame_stream_is_its_two_convolutions():
-    network, x = LipMotionNetwork(NARROW), torch.randn(2, 3, 5, 200)
-    torch.testing.assert_close(network._frame_features(x), network.change(network.position(x)))
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("size", [(1, 1), (1, 8), (2, 1), (3, 4)])
+def test_a_convolution_that_skips_the_padding_gives_the_same(size, stride):
+    layer, x = Conv3x3(4, 6, stride), torch.randn(2, 4, *size)
+    torch.testing.assert_close(layer(x), functional.conv2d(x, layer.weight, None, stride, 1))
 
 
 def separable(clips=8):
     speakers = np.arange(clips) % 2
-    noise = np.random.default_rng(0).normal(size=(clips, 28, 200, 3))
-    return (noise + 2 * speakers[:, None, None, None]).astype("f"), speakers
+    noise = np.random.default_rng(0).normal(size=(clips, 3, 2, REGIONS, 3))
+    return (noise + 2 * speakers[:, None, None, None, None]).astype("f"), speakers
 
 
-def trained(checkpoint, report=lambda done, total: None, steps=6):
+def quick_classifier(people=2, width=1 / 16, **settings):
     torch.manual_seed(0)
-    model = Classifier(LipMotionNetwork(NARROW, torch.full((200,), 0.5)), replace(QUICK, batch=4, steps=steps))
+    network = LipMotionNetwork(replace(NARROW, people=people, width=width), torch.full((REGIONS,), 0.5))
+    return Classifier(network, replace(QUICK, **settings))
+
+
+def trained(checkpoint, report=lambda done, total: None):
+    model = quick_classifier(batch=4, steps=6)
     model.fit(*separable(), np.arange(8), 0, checkpoint, report)
     return model
 
 
-def test_the_network_and_its_feedback_vector_learn(tmp_path):
-    model, (sequences, speakers) = trained(tmp_path / "run.safetensors", steps=80), separable()
-    assert model.predict(sequences).tolist() == speakers.tolist()
+def test_the_quick_preset_learns_a_faint_habit_of_motion(tmp_path):
+    """All share one mean shape and two large gestures. Each makes the gestures differently by a thirtieth."""
+    random, speakers, training = np.random.default_rng(0), np.arange(240) % 4, np.arange(240) < 200
+    gestures = random.normal(size=(2, 600)) + random.normal(size=(4, 2, 600)) / 30
+    sequences = random.normal(size=(240, 28, 2)) @ gestures[speakers] + random.normal(0, 0.1, (240, 28, 600))
+    excerpts = quick_excerpts(viewed(sequences.reshape(240, 28, 200, 3).astype("f"), View.MEAN_REMOVED, 0), training)
+    model = quick_classifier(people=4, width=1 / 8, batch=96, steps=60)
+    model.fit(excerpts, speakers, np.flatnonzero(training), 0, tmp_path / "run.safetensors", lambda done, total: None)
+    assert (model.predict(excerpts[~training]) == speakers[~training]).mean() >= 0.9
     assert model.network.feedback.std() > 1e-3
 
 
@@ -75,12 +88,12 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("build", [LipMotionNetwork, Lstm])
 def test_mixed_precision_follows_the_float32_gradient(build):
-    sequences, speakers = separable(4)
+    excerpts, speakers = separable(4)
     gradients = []
     for precision in (torch.float32, torch.bfloat16):
         torch.manual_seed(0)
-        model = Classifier(build(replace(NARROW, centred=False)), QUICK, precision)
-        model.step(sequences[:, :4], speakers, 0.001)
+        model = Classifier(build(replace(NARROW, centred=False)), PAPER, precision)
+        model.step(excerpts[:, 0], speakers, 0.001)
         gradients.append(model.network.head[-1].weight.grad.flatten())
     assert not torch.equal(*gradients)
     assert functional.cosine_similarity(*gradients, dim=0) > 0.95

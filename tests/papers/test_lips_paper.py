@@ -11,7 +11,7 @@ from visavox.demo.lips import track
 from visavox.papers.lips import statistics, tables
 from visavox.papers.lips.corpus import Corpus, Split, read_corpus
 from visavox.papers.lips.experiment import RUNS
-from visavox.papers.lips.inputs import View, viewed, whitened
+from visavox.papers.lips.inputs import View, quick_excerpts, viewed
 from visavox.papers.lips.linear import linear_predictions
 from visavox.papers.lips.presets import PAPER, choose_preset
 
@@ -85,9 +85,18 @@ def test_each_control_removes_its_own_cue_alone(cue, blind):
 
 
 def test_whitening_learns_nothing_from_the_test_clips():
-    sequences, training = np.random.default_rng(0).normal(size=(30, 4, 20, 3)).astype("f"), np.arange(30) < 25
+    sequences, training = np.random.default_rng(0).normal(size=(30, 4, 200, 3)).astype("f"), np.arange(30) < 25
     changed = np.where(training[:, None, None, None], sequences, 9 * sequences + 5)
-    assert np.array_equal(whitened(sequences, training)[training], whitened(changed, training)[training])
+    assert np.array_equal(quick_excerpts(sequences, training)[training], quick_excerpts(changed, training)[training])
+
+
+@pytest.mark.parametrize(("view", "blank"), [(View.MEAN_SHAPE, slice(27)), (View.MEAN_REMOVED, slice(27, None))])
+def test_whitening_does_not_bring_back_what_a_control_removed(view, blank):
+    random = np.random.default_rng(0)
+    sequences = (random.normal(size=(40, 28, 200, 3)) + random.normal(20, 5, (40, 1, 200, 3))).astype("f")
+    excerpts = quick_excerpts(viewed(sequences, view, 0), np.arange(40) < 35)
+    assert excerpts[:, blank].std() < 0.01
+    assert np.delete(excerpts, blank, axis=1).std() > 0.5
 
 
 def test_the_default_is_the_published_setting():
@@ -107,12 +116,21 @@ def test_reproduce_lips_fills_every_table_and_resumes(cli, tmp_path):
     assert prior + opposite == pytest.approx(1, abs=0.02)
     page = (out / "report.html").read_text()
     assert all(part in page for part in ("Table I.", "Table II.", "Table III.", "Fig. 2", "Fig. 3", "Fig. 5"))
-    assert all(part in page for part in ("95.22%", "from other data", "simulated", "Mean shape alone"))
+    assert all(part in page for part in ("95.22%", "from other data", "simulated", "Mean shape alone", "SE 0.0"))
 
     again = cli("reproduce", "lips", data, "--out", out, *TINY, "--only", "lstm", "--seeds", 2, "--json")
     old, _new = again.json["runs"]["lstm.3d.text_independent"]
     assert [old] == first.json["runs"]["lstm.3d.text_independent"]
     assert len(list((out / "runs").iterdir())) == len(RUNS) + 2
+
+
+def test_a_file_that_the_report_would_replace_is_refused_before_training(cli, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "results.json").write_text("mine")
+    ran = cli("reproduce", "lips", write_corpus(tmp_path / "data"), "--out", out, *TINY)
+    assert ran.status == 2
+    assert "results.json" in ran.err
+    assert {path.name: path.read_text() for path in out.iterdir()} == {"results.json": "mine"}
 
 
 def test_files_without_shared_names_are_not_grouped_by_sentence(cli, tmp_path):

@@ -17,7 +17,7 @@ from visavox.core import InputError, Progress
 from visavox.papers.lips import networks
 from visavox.papers.lips.classifier import Classifier, write_whole
 from visavox.papers.lips.corpus import Corpus, Split
-from visavox.papers.lips.inputs import View, viewed, whitened
+from visavox.papers.lips.inputs import REGION_MEANS, REGION_OF_POINT, View, quick_excerpts, viewed
 from visavox.papers.lips.linear import linear_predictions
 from visavox.papers.lips.presets import Preset
 from visavox.papers.lips.resnet import imagenet_file, load_imagenet
@@ -103,23 +103,26 @@ class Experiment:
             predicted = linear_predictions(sequences, speakers, training)
         else:
             torch.manual_seed(seed)
-            classifier = Classifier(self._network(run.method, sequences.shape[-1], training), self.preset)
-            sequences = whitened(sequences, training) if self.preset.quick else sequences
-            report = partial(self._progress, f"{run}, seed {seed}")
-            classifier.fit(sequences, speakers, np.flatnonzero(training), seed, checkpoint, report)
-            predicted, feedback = (
-                classifier.predict(sequences[~training]),
-                getattr(classifier.network, "feedback", None),
-            )
-        correct, seconds = int((predicted == speakers[~training]).sum()), time.process_time() - started
-        return Result(correct, len(predicted), round(seconds, 1), None if feedback is None else feedback.tolist())
+            excerpts = quick_excerpts(sequences, training) if self.preset.quick else sequences[:, None]
+            network = self._network(run.method, *excerpts.shape[-2:], training)
+            classifier, report = Classifier(network, self.preset), partial(self._progress, f"{run}, seed {seed}")
+            classifier.fit(excerpts, speakers, np.flatnonzero(training), seed, checkpoint, report)
+            predicted, feedback = classifier.predict(excerpts[~training]), self._feedback(network)
+        correct = int((predicted == speakers[~training]).sum())
+        return Result(correct, len(predicted), round(time.process_time() - started, 1), feedback)
 
-    def _network(self, method: Method, axes: int, training: np.ndarray) -> nn.Module:
-        architecture = networks.Architecture(axes, self.corpus.people, self.preset.width, centred=self.preset.quick)
+    def _feedback(self, network: nn.Module) -> list[float] | None:
+        if not isinstance(network, networks.LipMotionNetwork) or network.feedback is None:
+            return None
+        return (network.feedback[REGION_OF_POINT.tolist()] if self.preset.quick else network.feedback).tolist()
+
+    def _network(self, method: Method, points: int, axes: int, training: np.ndarray) -> nn.Module:
+        architecture = networks.Architecture(axes, self.corpus.people, self.preset.width, self.preset.quick, points)
         if method in BASELINES:
             network = BASELINES[method](architecture)
         else:
-            known = torch.tensor(prior(self.variances[training].mean(axis=0)))
+            fluctuation = self.variances[training].mean(axis=0)
+            known = torch.tensor(prior(REGION_MEANS @ fluctuation if self.preset.quick else fluctuation))
             starts = {
                 Method.FULL: known,
                 Method.OPPOSITE_PRIOR: 1 - known,

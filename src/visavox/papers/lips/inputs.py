@@ -1,14 +1,23 @@
-"""What a classifier is shown: the sequences, the controls that take one cue away, and the input scaling."""
+"""What a classifier is shown: the controls that take one cue away, and the quick preset's excerpts."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from visavox.lips.layouts import COLUMNS, POINTS
 from visavox.training.lips.subspaces import scatter
 
-_SHAPE_COMPONENTS = 22  # whitened in full; weaker ones fade, so that noise is not amplified
-_MOTION_SCALE, _COMMON_SCALE = 0.3, 2.5  # beside a shape of unit variance
-_TINY_MM = 1e-3  # a control may have left nothing but rounding errors, which must not be scaled up
+REGIONS = 16
+_ROW, _COLUMN = np.divmod(np.arange(POINTS), COLUMNS)
+REGION_OF_POINT = 4 * (_COLUMN // 5) + np.digitize(_ROW, [2, 5, 8])  # the outer and inner band of each lip, in quarters
+REGION_MEANS = (np.eye(REGIONS)[REGION_OF_POINT] / np.bincount(REGION_OF_POINT)).T.astype(np.float32)  # (16, 200)
+
+_SHAPE_COMPONENTS, _MOTION_COMPONENTS = 32, 16
+_FITTED_CLIPS = 1000
+_TINY_MM = 1e-2  # a control may have left nothing but rounding errors, which must not be scaled up
+_EXCERPT_FRAMES, _STILL_EXCERPTS, _LEFT_OUT_FRAMES = 2, 7, 10
 
 
 class View(StrEnum):
@@ -35,25 +44,60 @@ def viewed(sequences: np.ndarray, view: View, seed: int) -> np.ndarray:
             return sequences[np.arange(len(sequences))[:, None], order]
 
 
-def whitened(sequences: np.ndarray, training: np.ndarray) -> np.ndarray:
-    """An input scaling fitted on the training clips (a mask), without their labels.
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Principal components, fitted on the training clips without their labels."""
 
-    In millimetres, the mouth that everyone shares and the movement of the jaw dwarf what tells people apart, and a
-    short run never gets past them. So each clip's mean is whitened about the training mean (ZCA), the movement about
-    it is scaled down, and the common mouth is put back small, which tells a convolution where on the lips it is.
+    values: np.ndarray  # (clips, frames, components) mm
+    axes: np.ndarray  # (coordinates, components)
+
+
+def shape_and_motion(sequences: np.ndarray, training: np.ndarray) -> tuple[Components, Components]:
+    """Each clip's mean about the training mean, and its frames about its own mean.
+
+    The mean is taken several times, each without another stretch of frames, so that a network cannot learn it by heart.
     """
-    means = sequences.mean(axis=1, keepdims=True)
-    common = means[training].mean(axis=0)
-    shapes = (means - common).reshape(len(means), -1)
-    power, axes = np.linalg.eigh(scatter([shapes[training]]))
-    gains = np.maximum(power, 0) / (np.abs(power) + power[-_SHAPE_COMPONENTS] + 1e-4) ** 1.5
-    shapes = shapes @ (axes * gains @ axes.T).astype(np.float32)
-    scaled = sequences - means
-    scaled *= _MOTION_SCALE / _spread(scaled[np.flatnonzero(training)[:: 1 + training.sum() // 500]])
-    place = (common - common.mean(axis=1)) / np.maximum(common.std(axis=1), _TINY_MM)
-    scaled += shapes.reshape(means.shape) / _spread(shapes[training]) + _COMMON_SCALE * place
-    return scaled
+    clips = sequences.reshape(*sequences.shape[:2], -1)
+    means = clips.mean(axis=1, keepdims=True)
+    centre, fitted = means[training].mean(axis=0), np.flatnonzero(training)
+    shape_axes = _strongest(means[fitted] - centre, _SHAPE_COMPONENTS)
+    starts = np.arange(_STILL_EXCERPTS)[:, None] * clips.shape[1] // _STILL_EXCERPTS
+    kept = (np.arange(clips.shape[1]) - starts) % clips.shape[1] >= _LEFT_OUT_FRAMES
+    shapes = (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32) @ (clips @ shape_axes - centre @ shape_axes)
+    fitted = fitted[:: 1 + len(fitted) // _FITTED_CLIPS]
+    motion_axes = _strongest(clips[fitted] - means[fitted], _MOTION_COMPONENTS)
+    motion = clips @ motion_axes - means @ motion_axes
+    return Components(shapes, shape_axes), Components(motion, motion_axes)
 
 
-def _spread(values: np.ndarray) -> float:
-    return max(float(values.std()), _TINY_MM)
+def _strongest(clips: np.ndarray, count: int) -> np.ndarray:
+    """The axes with the most variance for their noise. A coordinate's noise is what the strongest axes leave of it."""
+    covariance = scatter(list(clips))
+    power, axes = np.linalg.eigh(covariance)
+    noise = np.sqrt(axes[:, :-count] ** 2 @ np.abs(power[:-count]) + _TINY_MM**2)
+    axes = np.linalg.eigh(covariance / np.outer(noise, noise)).eigenvectors[:, -count:] / noise[:, None]
+    return (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
+
+
+def quick_excerpts(sequences: np.ndarray, training: np.ndarray) -> np.ndarray:
+    """Each clip as (excerpts, 2, 16, axes): every pair of neighbouring frames, then the mean shape held still.
+
+    The mean shape is kept apart because it is one fact about a clip. In every excerpt, it would outvote the motion.
+    """
+    shape, motion = (_whitened(each, training) for each in shape_and_motion(sequences, training))
+    moving = np.moveaxis(sliding_window_view(motion, _EXCERPT_FRAMES, axis=1), -1, 2)
+    still = np.repeat(shape[:, :, None] + 1, _EXCERPT_FRAMES, axis=2)  # the offset marks it as a shape
+    return np.concatenate([moving, still], axis=1)
+
+
+def _whitened(components: Components, training: np.ndarray) -> np.ndarray:
+    """Regions (clips, frames, 16, axes) that carry all components equally, each as near its own pattern as can be.
+
+    In millimetres, what was said has about 2,000 times the variance of the components that tell speakers apart.
+    """
+    count = components.axes.shape[1]
+    patterns = (REGION_MEANS @ components.axes.reshape(POINTS, -1)).reshape(-1, count)
+    left, _, right = np.linalg.svd(patterns, full_matrices=False)
+    spreads = np.maximum(components.values[training].std(axis=(0, 1)), _TINY_MM)
+    regions = components.values / spreads @ (left @ right).T * (len(patterns) / count) ** 0.5
+    return regions.reshape(*regions.shape[:2], REGIONS, -1)

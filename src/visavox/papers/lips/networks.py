@@ -1,4 +1,4 @@
-"""3LMNet and the paper's three baselines. Each maps sequences (clips, axes, 28, 200) to logits (clips, people)."""
+"""3LMNet and the paper's three baselines. Each maps (clips, axes, frames, points) to logits (clips, people)."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from visavox.lips.layouts import POINTS
-from visavox.papers.lips.resnet import Trunk, conv3x3, scaled
+from visavox.papers.lips.resnet import Conv3x3, Trunk, scaled
 
 _VGG_STAGES = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # channels, convolutions
 
@@ -17,6 +17,7 @@ class Architecture:
     people: int
     width: float = 1.0  # the share of the published channels
     centred: bool = False  # standardise the features before the head
+    points: int = POINTS
 
 
 def _head(features: int, architecture: Architecture) -> nn.Module:
@@ -25,12 +26,13 @@ def _head(features: int, architecture: Architecture) -> nn.Module:
     for layer in layers:
         nn.init.kaiming_normal_(layer.weight)
         nn.init.zeros_(layer.bias)
+    nn.init.zeros_(layers[2].weight)  # random logits are soonest silenced by switching the rectifiers off for good
     centring = nn.BatchNorm1d(features, affine=False) if architecture.centred else nn.Identity()
     return nn.Sequential(centring, layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
 
 
 class LipMotionNetwork(nn.Module):
-    """3LMNet. `feedback` (200,) is where the regional feedback vector starts (Eq. 8); None leaves the module out."""
+    """3LMNet. `feedback` (points,) is where the regional feedback vector starts (Eq. 8); None leaves the module out."""
 
     def __init__(self, architecture: Architecture, feedback: Tensor | None = None) -> None:
         super().__init__()
@@ -44,20 +46,8 @@ class LipMotionNetwork(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         attended = x if self.feedback is None else x * (1 + self.feedback)  # Eq. 9
-        merged = torch.cat([self.landmark_stream(attended), self._frame_features(x)], dim=1)
+        merged = torch.cat([self.landmark_stream(attended), self.change(self.position(x))], dim=1)
         return self.head(self.trunk(merged))
-
-    def _frame_features(self, x: Tensor) -> Tensor:
-        """The frame stream is linear, so its two convolutions multiply out to one, at an eighth of the cost.
-
-        The first one's bias rides on a channel of ones, which the second one's padding then cuts off as it should.
-        """
-        position, change = self.position, self.change
-        assert position.bias is not None
-        first = torch.cat([position.weight.flatten(1), position.bias[:, None]], dim=1)
-        with_ones = nn.functional.pad(x.permute(0, 2, 3, 1), (0, 1), value=1.0).permute(0, 3, 1, 2)
-        both = torch.einsum("omtp,mi->oitp", change.weight, first)
-        return nn.functional.conv2d(with_ones, both, change.bias, padding=change.padding)
 
 
 class ResNet34(nn.Module):
@@ -81,7 +71,7 @@ class Vgg16(nn.Module):
         for channels, convolutions in _VGG_STAGES:
             outputs = scaled(channels, architecture.width)
             for _ in range(convolutions):
-                layers += [conv3x3(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
+                layers += [Conv3x3(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True)]
                 inputs = outputs
             layers.append(nn.MaxPool2d(2, ceil_mode=True))
         self.features, self.head = nn.Sequential(*layers), _head(inputs, architecture)
@@ -94,7 +84,7 @@ class Lstm(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.recurrent = nn.LSTM(
-            architecture.axes * POINTS, scaled(512, architecture.width), num_layers=2, batch_first=True
+            architecture.axes * architecture.points, scaled(512, architecture.width), num_layers=2, batch_first=True
         )
         self.head = _head(self.recurrent.hidden_size, architecture)
 

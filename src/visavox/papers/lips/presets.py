@@ -1,12 +1,9 @@
-"""How a classifier is trained: the published settings, and a quick set for two CPU cores."""
+"""How a classifier is trained: the published settings, and a quick set for a CPU."""
 
 from dataclasses import dataclass, replace
 
 from visavox.core import InputError
-from visavox.lips.sequence import PAPER_FRAMES
-from visavox.training.lips.margin import one_cycle
-
-_EXCERPT_FRAMES, _EXCERPT_SHARE = 8, 0.8
+from visavox.training.optimising import one_cycle
 
 
 @dataclass(frozen=True)
@@ -15,11 +12,7 @@ class Preset:
     batch: int
     steps: int
     imagenet: bool  # start the ResNet-34 trunk from ImageNet weights; needs full width
-    quick: bool  # a one-cycle rate, excerpts, whitened input, centred features and smoothed labels: not the paper's
-
-    def frames(self, step: int) -> int:
-        """How many consecutive frames of each sequence a step trains on. Excerpts cost a third as much."""
-        return _EXCERPT_FRAMES if self.quick and step < _EXCERPT_SHARE * self.steps else PAPER_FRAMES
+    quick: bool  # whitened excerpts, centred features, Muon and a one-cycle rate: not the paper's
 
     def learning_rate(self, step: int) -> float:
         if self.quick:
@@ -29,7 +22,7 @@ class Preset:
 
 
 PAPER = Preset(width=1.0, batch=100, steps=2500, imagenet=True, quick=False)
-QUICK = Preset(width=0.125, batch=32, steps=1300, imagenet=False, quick=True)
+QUICK = Preset(width=0.125, batch=1024, steps=700, imagenet=False, quick=True)
 
 
 def choose_preset(quick: bool, width: float | None, steps: int | None, imagenet: bool | None) -> Preset:

@@ -23,6 +23,7 @@ from visavox.papers.lips.presets import Preset
 from visavox.papers.lips.resnet import imagenet_file
 from visavox.papers.lips.tables import RunResults
 
+_ONE_SEED = "There is one seed. SE is the standard error over the test clips; another seed adds to that."
 _HIGHLIGHTS = {
     "3LMNet": Run(Method.FULL),
     "3LMNet, mean shape alone": Run(Method.FULL, View.MEAN_SHAPE),
@@ -44,18 +45,20 @@ def reproduce(
 ) -> tuple[Table, dict[str, Any]]:
     """Write the report into `out`, and return a summary and the results. A second call resumes the first."""
     with report_folder(out, source) as draft:
-        if preset.imagenet:
+        if preset.imagenet:  # what can fail should fail before hours of training
             imagenet_file()
         with Workers(cluster) as workers:
             corpus = read_corpus(source, workers, progress)
         experiment = Experiment(corpus, preset, out / "runs", progress)
         measured = {run: [experiment.result(run, seed) for seed in range(seeds)] for run in runs}
-        return tables.summary_table(measured), _publish(experiment, measured, seeds, origin, draft)
+        page, results = _report(experiment, measured, seeds, origin)
+        write_report(draft, page, results)
+    return tables.summary_table(measured), results
 
 
-def _publish(
-    experiment: Experiment, measured: RunResults, seeds: int, origin: Origin | None, out: Path
-) -> dict[str, Any]:
+def _report(
+    experiment: Experiment, measured: RunResults, seeds: int, origin: Origin | None
+) -> tuple[Page, dict[str, Any]]:
     corpus, preset = experiment.corpus, experiment.preset
     motion_tables, motion_results = _table_one(experiment)
     page = Page(
@@ -73,9 +76,7 @@ def _publish(
     )
     results: dict[str, Any] = {"verdict": page.verdict, "origin": page.origin, "cautions": page.cautions}
     results |= {"speakers": corpus.people, "clips": len(corpus.speakers), "preset": asdict(preset), "seeds": seeds}
-    results |= _accuracy_results(measured) | {"table1": motion_results}
-    write_report(out, page, results)
-    return results
+    return page, results | _accuracy_results(measured) | {"table1": motion_results}
 
 
 def _accuracy_results(measured: RunResults) -> dict[str, Any]:
@@ -136,7 +137,7 @@ def _setting(corpus: Corpus, preset: Preset, seeds: int) -> str:
         f"{training.sum():,} clips train and {(~training).sum():,} test. Each network has {preset.width:g} of the "
         f"published width and trains for {preset.steps:,} batches of {preset.batch}"
         f"{', a ResNet trunk starting from ImageNet weights' if preset.imagenet else ', from scratch'}. "
-        + (f"Figures are the mean and standard deviation of {seeds} seeds." if seeds > 1 else "There is one seed.")
+        + (f"Figures are the mean and standard deviation of {seeds} seeds." if seeds > 1 else _ONE_SEED)
     )
 
 
@@ -144,8 +145,8 @@ def _cautions(corpus: Corpus, preset: Preset) -> list[str]:
     cautions = []
     if preset.quick:
         cautions.append(
-            "This is the quick setting. It adds a one-cycle learning rate, excerpts, whitened input, centred features "
-            "and smoothed labels to the paper's method. Short runs favour the networks that learn fastest."
+            "This is the quick setting, not the paper's. The networks see whitened pairs of frames in 16 lip regions, "
+            "and the pairs of a clip vote. Short runs favour the networks that learn fastest."
         )
     if not corpus.shared_text:
         cautions.append(

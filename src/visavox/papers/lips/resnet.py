@@ -23,18 +23,33 @@ def scaled(channels: int, width: float) -> int:
     return 2 * max(1, round(channels * width / 2))
 
 
-def conv3x3(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+class Conv3x3(nn.Conv2d):
+    def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
+        super().__init__(inputs, outputs, 3, stride, padding=1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Where a map is one cell high or wide, as an excerpt's is, the outer weights would meet only padding."""
+        rows, columns = (slice(1, 2) if size == 1 else slice(3) for size in x.shape[2:])
+        weight = self.weight[..., rows, columns]
+        return nn.functional.conv2d(x, weight, None, self.stride, [size // 2 for size in weight.shape[2:]])
+
+
+def _open_norm(channels: int) -> nn.BatchNorm2d:
+    """At first the rectifier after it passes most values, so that the input reaches the head nearly whole."""
+    norm = nn.BatchNorm2d(channels)
+    nn.init.ones_(norm.bias)
+    return norm
 
 
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = conv3x3(inputs, outputs, stride), nn.BatchNorm2d(outputs)
-        self.conv2, self.bn2 = conv3x3(outputs, outputs), nn.BatchNorm2d(outputs)
-        shortcut = [nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs)] if stride > 1 else []
+        self.conv1, self.bn1 = Conv3x3(inputs, outputs, stride), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = Conv3x3(outputs, outputs), nn.BatchNorm2d(outputs)
+        shortcut = [nn.Conv2d(inputs, outputs, 1, bias=False), _open_norm(outputs)] if stride > 1 else []
         self.downsample, self.stride = nn.Sequential(*shortcut), stride
-        nn.init.constant_(self.bn2.weight, 0.3)  # near the identity at first, so that 34 layers learn from scratch
+        if stride == 1:  # near the identity at first, so that 34 layers learn from scratch
+            nn.init.constant_(self.bn2.weight, 0.1)
 
     def forward(self, x: Tensor) -> Tensor:
         residual = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
@@ -49,7 +64,7 @@ class Trunk(nn.Module):
     def __init__(self, width: float) -> None:
         super().__init__()
         self.inputs = channels = scaled(64, width)
-        self.bn1, self.pool = nn.BatchNorm2d(channels), nn.MaxPool2d(3, 2, 1)
+        self.bn1, self.pool = _open_norm(channels), nn.MaxPool2d(3, 2, 1)
         stages = []
         for stage, blocks in enumerate(_BLOCKS):
             outputs = scaled(64 << stage, width)

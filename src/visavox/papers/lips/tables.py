@@ -60,10 +60,13 @@ PUBLISHED_BY_SPEAKER = GroupSpreads(
 
 
 def accuracy(measured: RunResults, run: Run) -> Quantity:
-    """Counts for one seed; the mean and standard deviation for several; a dash for a run that was not asked for."""
+    """Counts and standard error for one seed; mean and standard deviation for several; a dash for none."""
     rates = [result.accuracy for result in measured.get(run, ())]
-    if len(rates) < 2:
-        return percent(rates[0] if rates else None)
+    if not rates:
+        return percent(None)
+    if len(rates) == 1:
+        (rate,) = rates
+        return percent(rate, detail=f"SE {100 * (rate.value * (1 - rate.value) / rate.total) ** 0.5:.1f}")
     values = np.array([rate.value for rate in rates])
     return percent(float(values.mean()), detail=f"\N{PLUS-MINUS SIGN} {100 * values.std(ddof=1):.2f}")
 

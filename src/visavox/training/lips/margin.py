@@ -9,11 +9,12 @@ from torch.nn import functional
 
 from visavox.core import Progress
 from visavox.training.lips.embedder import Embedder
+from visavox.training.optimising import one_cycle
 
 _PEOPLE, _CLIPS = 48, 3  # in a batch; clips are a person's
 _PIECES, _PIECE_FRAMES = 4, 18
 _MARGIN, _SCALE = 0.1, 10.0
-_PEAK_RATE, _WARM_UP, _WEIGHT_DECAY = 0.02, 0.1, 0.3
+_PEAK_RATE, _WEIGHT_DECAY = 0.02, 0.3
 _TEMPO_SPREAD, _DISTORTION = 0.05, 0.1
 
 
@@ -67,11 +68,6 @@ def margin_loss(embeddings: Tensor) -> Tensor:
     to_own = (unit * functional.normalize(totals - unit, dim=2)).sum(dim=2, keepdim=True)
     cosines = torch.where(torch.eye(people, dtype=torch.bool)[:, None], to_own - _MARGIN, to_everyone)
     return functional.cross_entropy(_SCALE * cosines.flatten(0, 1), torch.arange(people).repeat_interleave(clips))
-
-
-def one_cycle(done: float) -> float:
-    """The share of the peak rate, given the share of the run that is done: straight up, then straight down."""
-    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
 
 def fit_embedder(people: Sequence[Sequence[np.ndarray]], steps: int, seed: int, progress: Progress) -> Embedder:
