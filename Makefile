@@ -19,9 +19,12 @@ test: .venv/has-test
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/all.py
 
-# Rebuilds the shipped models from the outside data in VISAVOX_SHARED.
+# Rebuilds the shipped models from the outside data in VISAVOX_SHARED, and the folder of photos in LFW.
 models: .venv/has-test
-	for recipe in face_shapes face voice lips synchrony; do $(BIN)/python recipes/$$recipe.py || exit; done
+	test -d "$(LFW)" || { echo "Name the folder of LFW's photos: make models LFW=..."; exit 2; }
+	for recipe in face_shapes face voice voice_campplus lips synchrony; do $(BIN)/python recipes/$$recipe.py || exit; done
+	$(BIN)/python recipes/face_artefacts.py "$(LFW)"
+	$(BIN)/python recipes/portrait.py "$(LFW)" build/portrait
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
