@@ -13,6 +13,7 @@ import pytest
 from visavox import Gallery, GalleryError, Modality, Model, import_people
 from visavox.core import load_matcher
 from visavox.demo import lips
+from visavox.gallery.access import key_of
 from visavox.store import Packed
 from visavox.store.schema import FORMAT_VERSION
 
@@ -53,6 +54,22 @@ def test_a_format_1_gallery_opens_whole_and_gives_its_old_ratios_whatever_ships_
             assert candidate.evidence == pytest.approx(was["evidence"], abs=0.1)  # processors round differently
         assert gallery.enroll("ada", PROBE).added == {"face": 1, "voice": 1, "lips": 1}
         gallery.remove("ben")
+
+
+def test_a_format_2_gallery_opens_whole_whatever_ships_now(tmp_path, monkeypatch):
+    fixture = FIXTURES / "format-2"
+    then = json.loads((fixture / "decision.json").read_text())
+    monkeypatch.delattr(Model, "shipped")
+    with Gallery(shutil.copy(fixture / "gallery.db", tmp_path)) as gallery:
+        ada, last = gallery.person("ada"), gallery.audit()[-1]
+        assert (gallery.people(), gallery.settings.identify_rate) == (["Cléo", "ada", "ben"], 0.005)
+        assert (ada.identifier, ada.consent, len(ada.samples)) == ("E-1", "Signed form 7", 3)
+        assert (last.outcome, last.person, last.key) == ("match", "ada", "door")
+        assert key_of(gallery.database, (fixture / "key.txt").read_text()).role == "attended"
+        now = gallery.identify(sorted(fixture.glob("visit.*")))
+    assert now.person == then["person"]
+    for candidate, was in zip(now.candidates, then["candidates"], strict=True):
+        assert candidate.evidence == pytest.approx(was["evidence"], abs=0.1)
 
 
 def test_a_stored_voice_calibration_gets_its_corrected_telephone_margins(old):
