@@ -62,8 +62,10 @@ def judge(compared: Compared, needed: float, required: Collection[Modality] = ()
 
 def fuse(compared: Compared) -> np.ndarray:
     """Each comparison's score: the sum of its ratios, or without any, of its raw scores. NaN without either."""
-    raw, score = np.array([each.scores for each in compared.values()]), _sum(compared, _RATIOS)
-    return np.where(np.isnan(score) & ~np.isnan(raw).all(axis=0), np.nansum(raw, axis=0), score)
+    score = _sum(compared, _RATIOS)
+    if (uncounted := np.isnan(score)).any():
+        return np.where(uncounted, reduce(_add_known, (each.scores for each in compared.values())), score)
+    return score
 
 
 def caution(compared: Compared) -> np.ndarray:
@@ -78,10 +80,18 @@ def support(compared: Compared) -> np.ndarray:
 
 def _sum(compared: Compared, part: Part) -> np.ndarray:
     """NaN where no modality counts. One that stands alone counts in full, whatever its weight."""
-    values = np.array([part(each) for each in compared.values()])
-    against = np.sum([np.fmin(each.weights * part(each), 0) for each in compared.values()], axis=0)
-    parts = np.sum(~np.isnan(values), axis=0)
-    return np.select([parts > 1, parts == 1], [_in_favour(compared, part) + against, np.nansum(values, axis=0)], np.nan)
+    values = [part(each) for each in compared.values()]
+    alone = reduce(np.fmax, values)
+    if len(values) == 1:
+        return alone
+    against = sum(np.fmin(each.weights * part(each), 0) for each in compared.values())
+    return np.where(sum(~np.isnan(each) for each in values) > 1, _in_favour(compared, part) + against, alone)
+
+
+def _add_known(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """NaN only where both are."""
+    total = first + second
+    return np.where(np.isnan(total), np.fmax(first, second), total)
 
 
 def _in_favour(compared: Compared, part: Part) -> np.ndarray:
@@ -90,12 +100,12 @@ def _in_favour(compared: Compared, part: Part) -> np.ndarray:
     for modality, each in compared.items():
         sight = modality.declaration.sees or modality
         by_sight[sight] = np.fmax(by_sight.get(sight, 0.0), each.weights * part(each))
-    return reduce(np.fmax, map(part, compared.values()), np.sum(list(by_sight.values()), axis=0))
+    return reduce(np.fmax, map(part, compared.values()), reduce(np.add, by_sight.values()))
 
 
 def merit(compared: Compared) -> np.ndarray:
     """What ranks comparisons: the score, but with those that no calibration covers behind all that one does."""
-    uncounted = np.isnan([each.ratios for each in compared.values()]).all(axis=0)
+    uncounted = np.isnan(reduce(np.fmax, map(_RATIOS, compared.values())))
     return fuse(compared) + _LAST * uncounted
 
 
