@@ -16,6 +16,9 @@ ACCURACY = [
     "video",
     "challenge",
     "voice_strangers",
+    "voice_checks",
+    "artefacts_voice",
+    "one_person",
 ]
 
 for name in SPEED + ACCURACY:

@@ -116,11 +116,17 @@ def measure(name, heard, builtin):
             row for row in probes if row.person not in people
         ][::2]
         enrolled = len(gallery.people())
-        decisions = [(row.person, gallery.identify(spoilt(row), top=40)) for row in probes] if enrolled else []
+        found = [(row.person, gallery.extract(spoilt(row))) for row in probes] if enrolled else []
+        decisions = [(person, gallery.identify(own, top=40)) for person, own in found]
+        others = [  # a claim that scores below the bare threshold cannot match, and is not tried
+            each.score >= threshold(0.001) and gallery.verify(each.person, own).person is not None
+            for (person, own), (_, decision) in zip(found, decisions, strict=True)
+            for each in decision.candidates
+            if each.person != person
+        ]
     right = sum(decision.person == person for person, decision in decisions)
     named = sum(decision.person not in (None, person) for person, decision in decisions)
-    others = [each.score for person, decision in decisions for each in decision.candidates if each.person != person]
-    verified = sum(score >= threshold(0.001) for score in others)
+    verified = sum(others)
     print(f"{name:<20}{enrolled:>9}{right:>9}{named:>15}{f'{verified} of {len(others)}':>24}", flush=True)
 
 

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from visavox import Photo, media
 from visavox.core import UnusableCaptureError
 from visavox.lips import rhythm
-from visavox.lips.synchrony import check_mouth, check_speaking, speaking_video, watched_mouth
+from visavox.lips.synchrony import check_mouth, check_speaking, watched_mouth
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,7 @@ def test_the_face_must_be_one_and_there_throughout(objection, speaker, grid, cli
 def test_what_cannot_be_checked_does_not_pass(objection, speaker, monkeypatch):
     assert "no sound" in objection(speaker[0][:3], None)
     with pytest.raises(UnusableCaptureError, match="record a video"):
-        speaking_video(Photo(np.zeros((8, 8, 3), np.uint8)), "seven green rivers")
+        check_speaking(Photo(np.zeros((8, 8, 3), np.uint8)))
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
     assert "[video]" in objection(speaker[0][:3], speaker[1])
 

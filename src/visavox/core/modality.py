@@ -49,6 +49,8 @@ class Declaration:
     """Given if conditions are sensors, whose captures are pooled apart. It names that of each converted medium."""
     challenge: str | None = None
     """What gives the part of a sample that shows a phrase being said, from both, or raises `UnusableCaptureError`."""
+    presence: str | None = None
+    """What raises `UnusableCaptureError` unless a medium shows that its person is the one speaking."""
     picture: str | None = None
     """What draws it: (sample, its template, the best candidate's template or None) to images or JSON, by name."""
 

@@ -1,19 +1,19 @@
 """What a query with a phrase must show beyond a match: that this person is here, saying it now."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from visavox.core import InputError, Modality, Outcome, SetAside
+from visavox.core import InputError, Medium, Modality, Outcome, UnusableCaptureError
 from visavox.core.modality import load
-from visavox.engine.extraction import Extraction
+from visavox.engine.extraction import Extraction, modalities_in
 from visavox.engine.roster import Roster
 from visavox.scoring.policy import LOWEST_THRESHOLD, Compared, Verdict, counted, ranking
 
 
 def challenged() -> set[Modality]:
-    return {modality for modality in Modality if modality.declaration.challenge}
+    return {modality for modality in Modality if modality.declaration.challenge or modality.declaration.presence}
 
 
 def live_part(modality: Modality, sample: Any, phrase: str | None) -> Any:
@@ -22,17 +22,26 @@ def live_part(modality: Modality, sample: Any, phrase: str | None) -> Any:
     return load(check)(sample, phrase) if check and phrase is not None else sample
 
 
+def absences(medium: Medium, modalities: Iterable[Modality]) -> dict[Modality, str]:
+    """Why each of these fails to show that its person is the one speaking, for those that fail."""
+    found = {}
+    for modality in modalities:
+        try:
+            if check := modality.declaration.presence:
+                load(check)(medium)
+        except UnusableCaptureError as error:
+            found[modality] = str(error)
+    return found
+
+
 def vouched_for(extraction: Extraction, phrase: str | None) -> Extraction:
     """A face counts only from a capture in which the phrase was heard."""
     if phrase is None:
         return extraction
     if extraction.phrase != phrase:
         raise InputError(extraction.source, "this capture was extracted without the phrase that it must answer")
-    found = {family.modality for family in extraction.templates}
-    unproven = set() if Modality.VOICE in found else found & challenged()
-    reasons = (SetAside(extraction.name, each, "the phrase was not heard in this capture") for each in sorted(unproven))
-    templates = {family: each for family, each in extraction.templates.items() if family.modality not in unproven}
-    return replace(extraction, templates=templates, set_aside=(*extraction.set_aside, *reasons))
+    unproven = [] if Modality.VOICE in modalities_in([extraction]) else sorted(challenged())
+    return extraction.without(dict.fromkeys(unproven, "the phrase was not heard in this capture"))
 
 
 def unanswered(compared: Compared, roster: Roster) -> Verdict | None:

@@ -1,9 +1,9 @@
 """What one capture gives."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Self
 
 from visavox.core import Family, Modality, SetAside, Template
 
@@ -22,6 +22,12 @@ class Extraction:
     def name(self) -> str:
         """What answers call it, so that a path and an upload of one file give the same answer."""
         return PurePath(self.source).name
+
+    def without(self, reasons: Mapping[Modality, str]) -> Self:
+        """With whichever of these modalities it has set aside."""
+        lost = (SetAside(self.name, each, why) for each, why in reasons.items() if each in modalities_in([self]))
+        templates = {family: each for family, each in self.templates.items() if family.modality not in reasons}
+        return replace(self, templates=templates, set_aside=(*self.set_aside, *lost))
 
 
 def modalities_in(extractions: Iterable[Extraction]) -> set[Modality]:

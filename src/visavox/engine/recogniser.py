@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 
 import numpy as np
@@ -80,8 +82,23 @@ class Recogniser:
         if isinstance(source, Extraction):
             return challenge.vouched_for(source, phrase)
         medium, path = media.read(source), media.name_of(source)
+        fed = [each for each in modalities if type(medium) in each.declaration.takes]
+        extract = partial(self._extract, medium, path, fed, phrase, thrifty, keep_samples)
+        if phrase is None:
+            return extract()
+        with ThreadPoolExecutor(1) as beside, downloads(self.download):  # a visitor is waiting, and both are slow
+            extracted = beside.submit(extract)
+            absences = challenge.absences(medium, filter(self._has_model, fed))
+        return challenge.vouched_for(extracted.result().without(absences), phrase)
+
+    def _has_model(self, modality: Modality) -> bool:
+        return self.pretrained or any(each.modality == modality for each in self.held)
+
+    def _extract(
+        self, medium: Medium, path: str, fed: Sequence[Modality], phrase: str | None, thrifty: bool, keep_samples: bool
+    ) -> Extraction:
         name, templates, set_aside, skipped, samples = PurePath(path).name, dict[Family, Template](), [], [], {}
-        for modality in (each for each in modalities if type(medium) in each.declaration.takes):
+        for modality in fed:
             try:
                 with downloads(self.download), naming(path):
                     models = self.models_of(modality)
@@ -96,8 +113,7 @@ class Recogniser:
                 set_aside.append(SetAside(name, modality, str(error)))
             except ModelUnavailableError as error:
                 set_aside.append(SetAside(name, modality, error.cause))
-        kept = samples if keep_samples else {}
-        return challenge.vouched_for(Extraction(path, templates, (*set_aside,), (*skipped,), kept, phrase), phrase)
+        return Extraction(path, templates, (*set_aside,), (*skipped,), samples if keep_samples else {}, phrase)
 
     @one_blas_thread()
     def pool(self, extractions: Iterable[Extraction]) -> dict[Family, Template]:

@@ -14,16 +14,16 @@ from visavox.media.video.pictures import sound_lead
 from visavox.media.video.tracking import follow_face
 
 MODEL = SHIPPED / "synchrony.npz"
-LEAST_AGREEMENT = 0.26  # see recipes/synchrony.py
+LEAST_AGREEMENT = 0.29  # see recipes/synchrony.py
 
-_PERIOD_S, _QUIET_PERIOD_S = 0.08, 0.24  # between the frames that are tracked, near speech and away from it
+_PERIOD_S, _QUIET_PERIOD_S = 0.08, 0.32  # between the frames that are tracked, near speech and away from it
 _QUIET = 0.01  # of the energy of loud speech
 _LEAST_IN_VIEW = 0.7  # of the frames; a camera starts dark, and a visitor may still be stepping up
 _LONGEST_GAP_S = 0.6
 _LEAST_SOUND_IN_VIEW = 0.8  # of its energy
 _GLIMPSE_PIXELS = 24
 _LEAST_LIKENESS = 0.78  # between one frame's face and the next
-_LEAST_OPENING_SPREAD_MM = 1.1  # over the liveliest second
+_LEAST_OPENING_SPREAD_MM = 1.7  # over the liveliest second: up to 1.3 for a shaken photograph, and over 3 in speech
 _MOST_OFFSET_S = 0.3  # either way; browsers and wireless microphones put the sound out of step
 _COST_OF_OFFSET = 0.3  # a second, so that a chance agreement far out of step counts for less
 _USUAL_SPEECH_S = 1.3
@@ -34,16 +34,10 @@ class Mouth(NamedTuple):
     times: np.ndarray  # (frames,) seconds on the sound's clock
 
 
-def speaking_video(sample: Photo | Video, phrase: str) -> Video:
-    """The portrait's answer to a challenge. Whether the sound holds the phrase is for the voice to say."""
-    if isinstance(sample, Photo):
-        raise UnusableCaptureError("a photo cannot show who is speaking; record a video")
-    check_speaking(sample)
-    return sample
-
-
-def check_speaking(video: Video) -> None:
+def check_speaking(video: Photo | Video) -> None:
     """Raises `UnusableCaptureError` unless one face is there throughout, and its lips move with the sound."""
+    if isinstance(video, Photo):
+        raise UnusableCaptureError("a photo cannot show who is speaking; record a video")
     if video.sound is None or len(video.sound.samples) < video.sound.rate / 2:
         raise UnusableCaptureError("the video has no sound")
     energies = rhythm.band_energies(video.sound.samples)

@@ -9,5 +9,5 @@ DECLARATION = Declaration(
     downloads="visavox.portrait.pretrained:FILES",
     veto=0.998,
     sees="face",
-    challenge="visavox.lips.synchrony:speaking_video",
+    presence="visavox.lips.synchrony:check_speaking",
 )
