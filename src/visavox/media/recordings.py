@@ -59,7 +59,7 @@ def _measure(container: InputContainer) -> tuple[float, int]:
     played = [0.0] * len(ticks)  # timestamps may jump or repeat, and durations may be absent; so both count
     last, frames = 0.0, 0
     for count, packet in enumerate(container.demux()):
-        index = packet.stream.index
+        index = packet.stream_index
         duration = (packet.duration or 0) * ticks[index]
         played[index] += duration
         frames += index == video_index and packet.size > 0

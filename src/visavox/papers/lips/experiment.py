@@ -104,7 +104,7 @@ class Experiment:
         else:
             torch.manual_seed(seed)
             excerpts = quick_excerpts(sequences, training) if self.preset.quick else sequences[:, None]
-            network = self._network(run.method, *excerpts.shape[-2:], training)
+            network = self._network(run.method, excerpts.shape[-2], excerpts.shape[-1], training)
             classifier, report = Classifier(network, self.preset), partial(self._progress, f"{run}, seed {seed}")
             classifier.fit(excerpts, speakers, np.flatnonzero(training), seed, checkpoint, report)
             predicted, feedback = classifier.predict(excerpts[~training]), self._feedback(network)
