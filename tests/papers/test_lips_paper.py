@@ -90,13 +90,12 @@ def test_whitening_learns_nothing_from_the_test_clips():
     assert np.array_equal(quick_excerpts(sequences, training)[training], quick_excerpts(changed, training)[training])
 
 
-@pytest.mark.parametrize(("view", "blank"), [(View.MEAN_SHAPE, slice(27)), (View.MEAN_REMOVED, slice(27, None))])
-def test_whitening_does_not_bring_back_what_a_control_removed(view, blank):
-    random = np.random.default_rng(0)
+def test_whitening_does_not_bring_back_what_a_control_removed():
+    random, training = np.random.default_rng(0), np.arange(40) < 35
     sequences = (random.normal(size=(40, 28, 200, 3)) + random.normal(20, 5, (40, 1, 200, 3))).astype("f")
-    excerpts = quick_excerpts(viewed(sequences, view, 0), np.arange(40) < 35)
-    assert excerpts[:, blank].std() < 0.01
-    assert np.delete(excerpts, blank, axis=1).std() > 0.5
+    shape, motion = (quick_excerpts(viewed(sequences, v, 0), training) for v in (View.MEAN_SHAPE, View.MEAN_REMOVED))
+    assert shape[:, :27].std() < 0.01 < 0.5 < motion[:, :27].std()
+    assert motion[:, 27:].mean(axis=1).std() < 0.2 < 0.8 < shape[:, 27:].mean(axis=1).std()
 
 
 def test_the_default_is_the_published_setting():

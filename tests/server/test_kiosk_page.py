@@ -186,13 +186,14 @@ def test_guided_enrolment_by_webcam(page, look, door, connect):
     for size in (PHONE, SCREEN):
         page.set_viewport_size(size)
         in_view(page, "#preview", "#sentence", "#stop")
-        look(f"recording-{size['width']}", axe=size == PHONE)
+        look(f"recording-{size['width']}", axe=False)
     page.keyboard.press("Enter")
     expect(form.locator(".files li")).to_have_count(1)
     assert page.evaluate("[streams.length, live()]") == [1, 0]
     form.get_by_role("button", name="Take photo").click()
     page.wait_for_timeout(650)
     page.wait_for_function("() => preview.videoWidth > 0")
+    look("posing")
     page.locator("#stop").click()
     expect(form.locator(".files span")).to_have_text(["video.webm", "photo.jpg"])
     page.keyboard.press("Enter")

@@ -121,7 +121,7 @@ def test_strangers_who_share_a_channel_keep_the_rate(matcher, real_speech, evide
         with suppress(UnusableCaptureError):
             own = Audio(enrolment.samples[:160_000], 16_000), probe
             pairs.append([matcher.extract(through(channel, each)) for each in own])
-    assert len(pairs) >= 32
+    assert len(pairs) >= 30  # the built-in checks lose about one recording in ten to a long echo
     people, probes = zip(*pairs, strict=True)
     ratios = evidence(probes, people)
     np.fill_diagonal(ratios, -np.inf)  # each speaker is a stranger to the others

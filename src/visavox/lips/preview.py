@@ -23,8 +23,8 @@ def write_preview(video: Path, track: LipTrack, out: Path) -> None:
     """An MP4 with the whole picture on the left and the mouth on the right. `track` comes from this video."""
     with naming(out), out.open("wb") as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", rate=30, options={"preset": "veryfast"})
-        stream.width, stream.height, stream.pix_fmt = 2 * _PANEL, _PANEL, "yuv420p"
-        stream.codec_context.time_base = _TICK
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt, encoder.time_base = 2 * _PANEL, _PANEL, "yuv420p", _TICK
         tick = -1
         for seconds, image in _images(video, track):
             frame = av.VideoFrame.from_image(image)

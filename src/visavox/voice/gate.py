@@ -10,13 +10,13 @@ _LEAST_VOICED_FRAMES = 4
 _LEAST_GLIDE = 0.003  # of pitch in 30 ms: speech moves by about 2.5%, a held note by 0.15%
 _MOST_PURITY = 0.75  # the share of power in one peak: up to 0.6 in speech
 _LEAST_ARTICULATION = 1.5  # the spread of the spectrum's shape: about 5 in speech, and 3 under loud noise
-_LEAST_LIKENESS = 2.0  # see `_likeness`: about 5 in speech
-_HIGH_HZ, _LIVELY_GLIDE = 220, 0.03
+_LEAST_LIKENESS = 1.95  # see `_likeness`: about 5 in speech
+_HIGH_HZ, _LIVELY_GLIDE = 260, 0.03
 _LAGS = np.arange(12, 110)  # samples at 8 kHz
 _USUAL_VOICED_SHARE, _HIGHEST_HZ = 0.4, 330  # of the energy, at a pitch below this: about 0.8 in speech
 
 
-def check_voice(power: np.ndarray, pitch_hz: np.ndarray, periodicity: np.ndarray) -> None:
+def check_voice(power: np.ndarray, pitch_hz: np.ndarray, periodicity: np.ndarray, narrowband: bool) -> None:
     """Speech has a pitch that never rests, many harmonics, and a spectrum that moves from vowel to vowel."""
     voiced, glides = _voicing(pitch_hz, periodicity)
     if len(glides) < _LEAST_VOICED_FRAMES:
@@ -25,21 +25,22 @@ def check_voice(power: np.ndarray, pitch_hz: np.ndarray, periodicity: np.ndarray
         raise UnusableCaptureError("no speech, only a steady tone, hum or music")
     if _purity(_sampled(power)) > _MOST_PURITY or _articulation(power) < _LEAST_ARTICULATION:
         raise UnusableCaptureError("no speech, only a tone or noise")
-    if _likeness(power, voiced, glides) < _LEAST_LIKENESS:
+    voiced_hz = _harmonic_spacings_hz(power[voiced]) if narrowband else pitch_hz[voiced]
+    if _likeness(power, voiced_hz, voiced, glides) < _LEAST_LIKENESS:
         raise UnusableCaptureError("no speech, only other sounds")
 
 
-def _likeness(power: np.ndarray, voiced: np.ndarray, glides: np.ndarray) -> float:
+def _likeness(power: np.ndarray, voiced_hz: np.ndarray, voiced: np.ndarray, glides: np.ndarray) -> float:
     """How much the spectrum changes shape, less so much for each way in which the sound is unlike speech."""
     articulation = (_articulation(power) + _articulation(power[voiced])) / 2
-    energies, spacings_hz = power[:, 3:] @ (1 / EMPHASIS_GAIN[3:]), _harmonic_spacings_hz(power[voiced])
-    voiced_share = energies[voiced[spacings_hz < _HIGHEST_HZ]].sum() / energies.sum()
+    energies = power[:, 3:] @ (1 / EMPHASIS_GAIN[3:])
+    voiced_share = energies[voiced[voiced_hz < _HIGHEST_HZ]].sum() / energies.sum()
     shortfalls = [
-        np.percentile(spacings_hz, 35) / _HIGH_HZ,  # a cry, a bark or a crow
+        np.percentile(voiced_hz, 35) / _HIGH_HZ,  # a cry, a bark or a crow
         _LIVELY_GLIDE / np.median(glides),  # an engine
         _USUAL_VOICED_SHARE / max(voiced_share, 0.01),  # knocks, ticks or a sneeze
     ]
-    return articulation - np.log2(np.maximum(shortfalls, 1)) @ [3, 0.25, 1]
+    return articulation - np.log2(np.maximum(shortfalls, 1)) @ [8, 0.5, 1]
 
 
 def _harmonic_spacings_hz(power: np.ndarray) -> np.ndarray:

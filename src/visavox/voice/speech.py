@@ -78,7 +78,7 @@ def find_speech(audio: Audio, window: str = "hamming", detector: Detector | None
     speech = Speech(frames, power, pitch_hz[frames], periodicity[frames], snr_db, narrowband)
     _check_duration(speech.seconds)
     if not detector:
-        check_voice(speech.power, speech.pitch_hz, speech.periodicity)
+        check_voice(speech.power, speech.pitch_hz, speech.periodicity, narrowband)
     return speech
 
 

@@ -17,7 +17,8 @@ REGION_MEANS = (np.eye(REGIONS)[REGION_OF_POINT] / np.bincount(REGION_OF_POINT))
 _SHAPE_COMPONENTS, _MOTION_COMPONENTS = 32, 16
 _FITTED_CLIPS = 1000
 _TINY_MM = 1e-2  # a control may have left nothing but rounding errors, which must not be scaled up
-_EXCERPT_FRAMES, _STILL_EXCERPTS, _LEFT_OUT_FRAMES = 2, 7, 10
+_EXCERPT_FRAMES, _STILL_EXCERPTS = 2, 7
+_LEFT_OUT = 0.35  # of the frames
 
 
 class View(StrEnum):
@@ -62,7 +63,7 @@ def shape_and_motion(sequences: np.ndarray, training: np.ndarray) -> tuple[Compo
     centre, fitted = means[training].mean(axis=0), np.flatnonzero(training)
     shape_axes = _strongest(means[fitted] - centre, _SHAPE_COMPONENTS)
     starts = np.arange(_STILL_EXCERPTS)[:, None] * clips.shape[1] // _STILL_EXCERPTS
-    kept = (np.arange(clips.shape[1]) - starts) % clips.shape[1] >= _LEFT_OUT_FRAMES
+    kept = (np.arange(clips.shape[1]) - starts) % clips.shape[1] >= _LEFT_OUT * clips.shape[1]
     shapes = (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32) @ (clips @ shape_axes - centre @ shape_axes)
     fitted = fitted[:: 1 + len(fitted) // _FITTED_CLIPS]
     motion_axes = _strongest(clips[fitted] - means[fitted], _MOTION_COMPONENTS)
