@@ -19,7 +19,7 @@ from visavox.engine.shelf import Shelf
 from visavox.gallery.rosters import column_of, load_roster, read_details
 from visavox.store import Transaction
 
-_ROUGHLY = 1536  # people whose rough templates a query scores
+_ROUGHLY = 768  # people whose rough templates a query scores
 _CLOSE = 32  # of those, so many are read if the probe has no details, since the estimates are then close
 
 
