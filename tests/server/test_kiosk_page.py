@@ -193,7 +193,7 @@ def test_guided_enrolment_by_webcam(page, look, door, connect):
         page.set_viewport_size(size)
         in_view(page, "#preview", "#sentence", "#stop")
         look(f"recording-{size['width']}", axe=False)
-    page.keyboard.press("Enter")
+    page.locator("#stop").press("Enter")
     expect(form.locator(".files li")).to_have_count(1)
     assert page.evaluate("[streams.length, live()]") == [1, 0]
     form.get_by_role("button", name="Take photo").click()
