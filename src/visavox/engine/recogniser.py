@@ -92,7 +92,10 @@ class Recogniser:
         return challenge.vouched_for(extracted.result().without(absences), phrase)
 
     def _has_model(self, modality: Modality) -> bool:
-        return self.pretrained or any(each.modality == modality for each in self.held)
+        return self._has_default(modality) or any(each.modality == modality for each in self.held)
+
+    def _has_default(self, modality: Modality) -> bool:
+        return self.pretrained or modality.declaration.builtin is not None
 
     def _extract(
         self, medium: Medium, path: str, fed: Sequence[Modality], phrase: str | None, thrifty: bool, keep_samples: bool
@@ -165,7 +168,7 @@ class Recogniser:
         """Oldest first."""
         if held := [each for each in self.held if each.modality == modality]:
             return held
-        if self.pretrained or modality.declaration.builtin:
+        if self._has_default(modality):
             return [default_model(modality, self.pretrained)]
         if self.download:
             raise ModelUnavailableError(modality, f"nobody is enrolled by {modality}")

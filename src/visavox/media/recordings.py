@@ -54,7 +54,7 @@ def _survey(path: Path) -> tuple[int, list[int]]:
 
 def _measure(container: InputContainer) -> tuple[float, int]:
     """When the longest stream ends, and how many frames the video has."""
-    video_index = None if (video := moving_pictures(container)) is None else video.index
+    video = moving_pictures(container)
     ticks = [float(stream.time_base or 0) for stream in container.streams]
     played = [0.0] * len(ticks)  # timestamps may jump or repeat, and durations may be absent; so both count
     last, frames = 0.0, 0
@@ -62,7 +62,7 @@ def _measure(container: InputContainer) -> tuple[float, int]:
         index = packet.stream_index
         duration = (packet.duration or 0) * ticks[index]
         played[index] += duration
-        frames += index == video_index and packet.size > 0
+        frames += video is not None and index == video.index and packet.size > 0
         last = max(last, (packet.pts or 0) * ticks[index] + duration)
         limits.SECONDS.check(max(played[index], count * limits.SECONDS.most / _MOST_PACKETS))
     return max(last, *played), frames
